@@ -1,0 +1,78 @@
+//! The language's types, and constants of them.
+
+use std::fmt;
+
+use chrono::{NaiveDate, NaiveDateTime};
+
+use super::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Type {
+    Text,
+    Integer,
+    /// A declared type has at most 38 digits; a step inside an expression may have 76.
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    Float,
+    Boolean,
+    Date,
+    /// In microseconds, with no time zone.
+    Timestamp,
+}
+
+impl Type {
+    pub fn is_number(self) -> bool {
+        matches!(self, Type::Integer | Type::Decimal { .. } | Type::Float)
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Type::Text => "text",
+            Type::Integer => "integer",
+            Type::Decimal { precision, scale } => return write!(f, "decimal({precision}, {scale})"),
+            Type::Float => "float",
+            Type::Boolean => "boolean",
+            Type::Date => "date",
+            Type::Timestamp => "timestamp",
+        })
+    }
+}
+
+/// A constant. The derived order and equality are structural: `1.0` and `1` differ.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    Null,
+    Text(Name),
+    Integer(i64),
+    /// `digits` divided by ten to the power of `scale`.
+    Decimal {
+        digits: i128,
+        scale: u8,
+    },
+    Float(ordered_float::OrderedFloat<f64>),
+    Boolean(bool),
+    Date(NaiveDate),
+    Timestamp(NaiveDateTime),
+}
+
+/// Writes the constant as the language spells it.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Null => f.write_str("null"),
+            Value::Text(text) => write!(f, "'{}'", text.replace('\'', "''")),
+            Value::Integer(number) => write!(f, "{number}"),
+            Value::Decimal { digits, scale } => {
+                bigdecimal::BigDecimal::new((*digits).into(), i64::from(*scale)).write_plain_string(f)
+            }
+            Value::Float(number) => write!(f, "{:?}", number.0),
+            Value::Boolean(truth) => write!(f, "{truth}"),
+            Value::Date(day) => write!(f, "date '{day}'"),
+            Value::Timestamp(moment) => write!(f, "timestamp '{moment}'"),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Rules: what the schema, the assertions and the correspondences say of every world.
+
+use crate::base::{Expr, Span, Var, ids};
+use crate::model::{Atom, AttributeId, CorrespondenceId, KeyId, SourceId, Variables};
+
+ids! {
+    RuleId => Rule;
+}
+
+/// Variables that only the head has are existential, unless the body computes them.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub origin: Origin,
+    pub span: Span,
+    pub variables: Variables,
+    pub body: Conjunction,
+    pub head: Head,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Conjunction {
+    pub atoms: Vec<Atom>,
+    /// Each after those that it uses.
+    pub computed: Vec<(Var, Expr)>,
+    pub conditions: Vec<Expr>,
+    /// Correspondences used by name, with a list of variables for each tuple. A rule that comes from a conversion or a
+    /// match ends with a call of that one's own program.
+    pub calls: Vec<(CorrespondenceId, Vec<Vec<Var>>)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Head {
+    All(Conjunction),
+    /// A covering.
+    OneOf(Vec<Conjunction>),
+    Equal(Var, Var),
+    False,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// Membership that follows from `isa`, from having an attribute or from filling a role.
+    Membership,
+    Mandatory(AttributeId),
+    SingleValued(AttributeId),
+    Key(KeyId),
+    Assertion,
+    /// What a `not` in this source's body rules out.
+    Denial(SourceId),
+    Conversion(CorrespondenceId),
+    Match(CorrespondenceId),
+}

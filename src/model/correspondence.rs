@@ -1,0 +1,65 @@
+//! How values convert, match and reconcile.
+
+use crate::base::{DataFile, Expr, Name, Span, Var, ids};
+
+use super::{Atom, Body, Variables};
+
+ids! {
+    CorrespondenceId => Correspondence;
+}
+
+#[derive(Clone, Debug)]
+pub struct Correspondence {
+    pub name: Name,
+    pub span: Span,
+    pub note: Option<String>,
+    pub kind: CorrespondenceKind,
+    pub partial: bool,
+    pub variables: Variables,
+    /// As declared: a conversion has its inputs, then its outputs; a reconciliation has its outputs last.
+    pub tuples: Vec<Vec<Var>>,
+    /// Without the atoms that `kind` holds.
+    pub body: Body,
+    pub program: Program,
+}
+
+#[derive(Clone, Debug)]
+pub enum CorrespondenceKind {
+    /// Turns `input` into another representation. With an `anchor`, the atom that holds the value being converted, it
+    /// serves that attribute or role alone, and the body may use the anchor's other arguments.
+    Convert {
+        input: Var,
+        anchor: Option<Atom>,
+    },
+    /// A conversion of several inputs that nothing ties together. Only other correspondences can use it, by name.
+    Function,
+    /// A conversion that gives these atoms, which hold its outputs.
+    Derive(Vec<Atom>),
+    MatchValues,
+    /// One object for each tuple.
+    MatchObjects {
+        objects: Vec<Var>,
+        one_to_one: bool,
+    },
+    /// The general `reconcile`, which gives these atoms.
+    Reconcile(Vec<Atom>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    /// The body does all the work.
+    None,
+    /// One for each output, in its type; one condition for a match. `external` is an [`crate::base::Op::External`].
+    Expressions(Vec<Expr>),
+    /// Its columns are named like the variables of the tuples.
+    Lookup(DataFile),
+}
+
+/// One conversion on the way from one representation to another, with the output that is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hop {
+    pub conversion: CorrespondenceId,
+    pub output: Var,
+}
+
+pub type Chain = Vec<Hop>;
