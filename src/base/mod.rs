@@ -1,11 +1,18 @@
 //! What every other layer speaks in: places, diagnostics, typed values and expressions.
 
+mod coercion;
 mod diagnostic;
+mod display;
+mod eval;
 mod expr;
+mod failure;
 mod file;
 mod op;
+pub mod scalar;
 mod span;
+mod typing;
 mod value;
+mod width;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{Expr, Var};
@@ -13,6 +20,7 @@ pub use file::{DataFile, Header, ReadOptions};
 pub use op::Op;
 pub use span::{Span, Texts};
 pub use value::{Type, Value};
+pub use width::Width;
 
 /// An identifier. Short ones are stored inline and long ones shared, so cloning is cheap.
 pub type Name = smol_str::SmolStr;
