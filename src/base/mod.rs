@@ -8,8 +8,12 @@ mod expr;
 mod failure;
 mod file;
 mod op;
+#[cfg(test)]
+pub mod samples;
 pub mod scalar;
 mod span;
+#[cfg(test)]
+mod tests;
 mod typing;
 mod value;
 mod width;

@@ -34,7 +34,7 @@ impl Function {
     }
 
     /// `None` if it fails.
-    pub fn apply<'a>(&mut self, args: &'a [Scalar]) -> Option<Scalar<'a>> {
+    pub fn apply<'a>(&mut self, args: &[Scalar<'a>]) -> Option<Scalar<'a>> {
         match (&self.op, args) {
             (Op::Cast, [value]) => value.clone(),
             (Op::Not, [Scalar::Boolean(truth)]) => Scalar::Boolean(!truth),
@@ -50,7 +50,8 @@ impl Function {
             (op, [Scalar::Exact(left), Scalar::Exact(right)]) => Scalar::Exact(Self::exact(op, left, right, self.ty)?),
             (op, [Scalar::Exact(number)]) => Scalar::Exact(on_exact(op, number)?),
             (op, [Scalar::Float(number), rest @ ..]) => Scalar::Float(on_float(op, *number, rest)?),
-            (_, [Scalar::Text(subject), rest @ ..]) => self.on_text(subject, rest)?,
+            (_, [Scalar::Text(Cow::Borrowed(subject)), rest @ ..]) => self.on_text(subject, rest)?,
+            (_, [Scalar::Text(Cow::Owned(subject)), rest @ ..]) => self.on_text(subject, rest)?.into_owned(),
             (_, [moment, rest @ ..]) => self.on_moment(moment, rest)?,
             (_, []) => return None,
         }

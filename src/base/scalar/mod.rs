@@ -14,7 +14,7 @@ use chrono::{NaiveDate, NaiveDateTime};
 
 pub use exact::Exact;
 pub use function::Function;
-pub use text::LONGEST_PADDING;
+pub use text::{LONGEST_PADDING, split};
 
 use super::{Type, Value};
 

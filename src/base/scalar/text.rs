@@ -28,11 +28,16 @@ pub fn right(text: &str, count: i64) -> &str {
     &text[offset(text, if count < 0 { count.saturating_neg() } else { length(text) - count })..]
 }
 
+/// An empty separator cuts nothing.
+pub fn split<'a>(text: &'a str, separator: &str) -> impl Iterator<Item = &'a str> {
+    text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, separator)
+}
+
 /// Empty if there is no such part. A negative position counts from the end, and 0 fails.
 pub fn split_part<'a>(text: &'a str, separator: &str, position: i64) -> Option<&'a str> {
-    let parts = if separator.is_empty() { text.splitn(1, separator) } else { text.splitn(usize::MAX, separator) };
-    let index = if position < 0 { parts.clone().count() as i64 + position } else { position - 1 };
-    (position != 0).then(|| usize::try_from(index).ok().and_then(|index| { parts }.nth(index)).unwrap_or(""))
+    let index = if position < 0 { split(text, separator).count() as i64 + position } else { position - 1 };
+    (position != 0)
+        .then(|| usize::try_from(index).ok().and_then(|index| split(text, separator).nth(index)).unwrap_or(""))
 }
 
 /// The text, cut to `width`, and the filling that brings it up to that.

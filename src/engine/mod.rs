@@ -1,0 +1,3 @@
+//! Runs plans on files.
+
+mod functions;
