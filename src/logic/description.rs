@@ -12,6 +12,8 @@ ids! {
 /// Its variables are the source's.
 #[derive(Clone, Debug, Default)]
 pub struct Description {
+    /// For each variable, whether a row gives its value: as a column, a constant or a computation.
+    pub shown: Vec<bool>,
     pub facts: Vec<Fact>,
     /// What the body says of values that the row does not show.
     pub bounds: Vec<(Guard, Expr)>,

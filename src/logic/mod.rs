@@ -1,14 +1,44 @@
 //! The one form that the model's declarations become: rules, and facts that source rows state.
 
+mod alternatives;
+mod assertions;
+mod describe;
 mod description;
 mod rule;
+mod schema;
+pub mod solver;
 
+pub use alternatives::within;
 pub use description::*;
 pub use rule::*;
+
+use crate::base::Diagnostic;
+use crate::model::{Model, SourceId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Logic {
     pub rules: Vec<Rule>,
     /// One for each source.
     pub descriptions: Vec<Description>,
+    /// The rule that gives each [`crate::model::Pred::Denied`] its meaning. Its first atom is that predicate's.
+    pub denials: Vec<RuleId>,
+    /// Declarations that have no rule form.
+    pub refusals: Vec<Diagnostic>,
+}
+
+pub fn lower(model: &Model) -> Logic {
+    let mut logic = Logic { rules: schema::rules(&model.schema), ..Logic::default() };
+    assertions::add_rules(model, &mut logic);
+    let inclusions = alternatives::Inclusions::new(&logic.rules);
+    for (id, _) in SourceId::enumerate(&model.sources) {
+        let description = describe::describe(model, id, &inclusions, &mut logic);
+        logic.descriptions.push(description);
+    }
+    logic
+}
+
+impl Logic {
+    pub fn description(&self, source: SourceId) -> &Description {
+        &self.descriptions[source.index()]
+    }
 }

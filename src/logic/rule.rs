@@ -50,3 +50,17 @@ pub enum Origin {
     Conversion(CorrespondenceId),
     Match(CorrespondenceId),
 }
+
+impl Conjunction {
+    pub fn of(atoms: Vec<Atom>) -> Self {
+        Self { atoms, ..Self::default() }
+    }
+
+    /// Its variables, with repeats.
+    pub fn vars(&self) -> Vec<Var> {
+        let in_atoms = self.atoms.iter().flat_map(|atom| atom.args.iter().copied());
+        let computed = self.computed.iter().flat_map(|(var, expr)| expr.vars().into_iter().chain([*var]));
+        let called = self.calls.iter().flat_map(|(_, tuples)| tuples.iter().flatten().copied());
+        in_atoms.chain(computed).chain(self.conditions.iter().flat_map(Expr::vars)).chain(called).collect()
+    }
+}

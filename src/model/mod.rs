@@ -2,13 +2,17 @@
 
 mod body;
 mod correspondence;
+mod notation;
 mod schema;
 mod view;
+mod walk;
 
 pub use body::*;
 pub use correspondence::*;
+pub use notation::*;
 pub use schema::*;
 pub use view::*;
+pub use walk::*;
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
