@@ -4,7 +4,7 @@ use super::Name;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Op {
-    /// Numbers, or a date and a number of days.
+    /// Numbers, or a date and then a number of days.
     Add,
     Subtract,
     Multiply,

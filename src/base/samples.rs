@@ -22,7 +22,7 @@ pub fn constant(spelling: &str) -> Value {
     }
 }
 
-const POOLS: [(Type, &str); 10] = [
+const POOLS: [(Type, &str); 11] = [
     (
         Type::Text,
         "|a|A b|it's|a\\b|%|_%b|café|straße ﬁ|ΟΔΟΣ İ|\u{a0} x\t|a,,b,|,|😀é|martha|marhta|a rather long text, é",
@@ -30,6 +30,10 @@ const POOLS: [(Type, &str); 10] = [
     (
         Type::Text,
         "12| -3.505 |1e3|0x10|1_0|.5|TRUE|no|2024-02-29|2023-02-29|2024-02-29T10:00:00.25|31/12/69|1/2/2020|inf",
+    ),
+    (
+        Type::Text,
+        "20240229|202411|mar2024|March 2024|2023 366|2024 60| 1/ 2/2020|2024-2-9|3 Jul 2000, 12:30 am|0000-01-01",
     ),
     (Type::Integer, "0|1|2|3|-1|-2|5|12|31|2024"),
     (Type::Integer, "0|7|-7|15|-25|4000000000|9223372036854775807|-9223372036854775808"),
@@ -41,8 +45,10 @@ const POOLS: [(Type, &str); 10] = [
     (Type::Timestamp, "2024-02-29|1969-12-31 23:59:59.5|2000-07-04 12:30:05.000001|9999-12-31 23:59:59"),
 ];
 
-const PATTERNS: [&str; 9] =
-    [r"\w+", r"(a)|\s", "[^a-c]*", r"\0$1\\", "%d/%m/%y", "%d/%m/%Y", "%F", "%-d %b %Y, %I:%M %p", "%Y-%m-%dT%T.%f"];
+const PATTERNS: [&str; 9] = [r"\w+", r"(a)|\s", "[^a-c]*", r"\0$0\\", r"\b", "(?i)É$", "%a%", "%%_", "_%b"];
+
+const FORMATS: [&str; 8] =
+    ["%d/%m/%y", "%d/%m/%Y", "%F", "%-d %B %Y, %I:%M %p", "%FT%T.%f", "%Y%m%d", "%b %Y", "%Y %j"];
 
 /// The type of each [`Var`].
 pub fn types() -> Vec<Type> {
@@ -82,6 +88,16 @@ pub fn call(random: &mut Gen, op: &Op, depth: usize) -> Expr {
     loop {
         let count = pick(random, if *op == Op::Case { 3..6 } else { 1..4 });
         let mut args: Vec<Expr> = (0..count).map(|_| argument(random, &inner)).collect();
+        let patterns = match op {
+            Op::ToDate | Op::ToTimestamp | Op::FormatDate => &FORMATS[..],
+            Op::RegexpLike | Op::RegexpExtract | Op::RegexpReplace | Op::Like => &PATTERNS,
+            _ => &[],
+        };
+        for arg in args.iter_mut().skip(1) {
+            if let Some(pattern) = random.choose(patterns).filter(|_| pick(random, 0..4) > 0) {
+                *arg = Expr::text(pattern);
+            }
+        }
         let built = if *op == Op::Cast {
             args.remove(0).explicit_cast(pick(random, types()))
         } else {
@@ -97,8 +113,7 @@ fn argument(random: &mut Gen, inner: &[Expr]) -> Expr {
     let column = pick(random, 0..types().len());
     match pick(random, 0..10) {
         0 | 1 => Expr::Const(value(random, column), types()[column]),
-        2 => Expr::text(pick(random, PATTERNS)),
-        3..6 if !inner.is_empty() => pick(random, inner).clone(),
+        2..5 if !inner.is_empty() => pick(random, inner).clone(),
         _ => Expr::Var(Var::new(column), types()[column]),
     }
 }

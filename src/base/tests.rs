@@ -63,6 +63,7 @@ const CALLS: &str = r"
     levenshtein | 'café' | 'cafe' | 1
     to_date | '31/12/69' | '%d/%m/%y' | date '1969-12-31'
     to_date | 'Mar 2024' | '%b %Y' | date '2024-03-01'
+    to_date | '1/2/24' | '%d/%m/%Y' | null
     to_date | '30/02/2024' | '%d/%m/%Y' | null
     to_timestamp | '2024-01-02 1:05:00.25 PM' | '%F %I:%M:%S.%f %p' | timestamp '2024-01-02 13:05:00.25'
     format_date | date '2024-03-01' | '%-d %B %Y' | '1 March 2024'

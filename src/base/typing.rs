@@ -1,7 +1,7 @@
 //! Which arguments each operation takes, and the type that it gives.
 
 use super::coercion::{is_moment, unify};
-use super::scalar::calendar::Format;
+use super::scalar::calendar::{Format, pieces};
 use super::scalar::pattern;
 use super::{Expr, Op, Type, Value, Width};
 
@@ -128,7 +128,7 @@ fn product(left: Expr, right: Expr) -> Result<Expr, String> {
 fn on_dates(op: Op, left: Expr, right: Expr) -> Result<Expr, String> {
     let (wanted, ty) = match op {
         Op::Subtract if right.adapts_to(Type::Date) => ([Type::Date, Type::Date], Type::Integer),
-        Op::Add if right.ty() == Type::Date => ([Type::Integer, Type::Date], Type::Date),
+        Op::Add if left.ty() != Type::Date => return on_dates(op, right, left),
         _ => ([Type::Date, Type::Integer], Type::Date),
     };
     let given = format!("{} {} {}", left.ty(), op.name(), right.ty());
@@ -226,6 +226,11 @@ fn check_pattern(op: &Op, args: &[Expr]) -> Result<(), String> {
     match (op, args.get(2)) {
         (Op::ToDate | Op::ToTimestamp | Op::FormatDate, _) if !source.contains('%') => {
             Err(format!("'{source}' has no date field; write a format like '%d/%m/%Y'"))
+        }
+        (Op::ToDate | Op::ToTimestamp, _)
+            if !pieces(source).any(|piece| piece.starts_with('%') && piece.ends_with(['Y', 'y', 'G', 'F', 'D'])) =>
+        {
+            Err(format!("'{source}' has no year; write a format like '%d/%m/%Y'"))
         }
         (Op::ToDate | Op::ToTimestamp | Op::FormatDate, _) => Format::new(source).map(drop),
         (Op::RegexpReplace, Some(Expr::Const(Value::Text(replacement), _)))

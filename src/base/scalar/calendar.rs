@@ -72,7 +72,9 @@ impl Format {
         let hour = fields.hour_div_12().unwrap_or(0) * 12 + fields.hour_mod_12().unwrap_or(0);
         let time = NaiveTime::from_hms_opt(hour, fields.minute().unwrap_or(0), fields.second().unwrap_or(0))?;
         let time = time.with_nanosecond(fields.nanosecond().unwrap_or(0))?.trunc_subsecs(6);
-        Some(fields.to_naive_date().ok()?.and_time(time))
+        // chrono would read the `24` of `9 Mar 24` as the year 24.
+        let is_whole = |day: &NaiveDate| day.year() >= 1000 || text.contains(&format!("{:04}", day.year()));
+        Some(fields.to_naive_date().ok().filter(is_whole)?.and_time(time))
     }
 
     pub(super) fn write(&self, moment: NaiveDateTime) -> Option<String> {

@@ -43,7 +43,6 @@ impl Function {
                 let part = |part: &Scalar| u16::try_from(part.whole()?).ok();
                 Scalar::Date(NaiveDate::from_ymd_opt(part(year)?.into(), part(month)?.into(), part(day)?.into())?)
             }
-            (Op::Add, [days @ Scalar::Exact(_), Scalar::Date(day)]) => shifted(*day, days.whole()?)?,
             (Op::Divide, [Scalar::Exact(left), Scalar::Exact(right)]) if self.ty == Type::Float => {
                 Scalar::Float(left.ratio(right)?)
             }
