@@ -60,6 +60,7 @@ const CALLS: &str = r"
     regexp_replace | 'a1 é2' | '(\w)(\d)' | '\2\1$1' | '1a$1 é2'
     regexp_replace | 'a[&b' | '[[&&]' | '' | 'ab'
     regexp_extract | 'no 12' | '\d+' | '12'
+    jaro_winkler | 'ébéa' | 'éaéba' | 0.805e0
     levenshtein | 'café' | 'cafe' | 1
     to_date | '31/12/69' | '%d/%m/%y' | date '1969-12-31'
     to_date | 'Mar 2024' | '%b %Y' | date '2024-03-01'

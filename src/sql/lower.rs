@@ -106,7 +106,8 @@ impl Lowering<'_> {
             Rel::Group(input, keys, summaries) => self.group(input, keys, summaries),
             Rel::Window(input, windows) => self.window(input, windows),
             Rel::Split(input, var, text, separator) => {
-                let mut block = self.block_with(input, |block| block.is_open() && !block.computes_for(text));
+                // Beside `unnest`, DataFusion lets no column take the name that another had before.
+                let mut block = self.block_with(input, |_| false);
                 let part = self.slot(Slot::Part(block.resolve(text), separator.clone()), Type::Text);
                 block.cells.insert(*var, part);
                 self.wrap(block)

@@ -82,7 +82,7 @@ impl Function {
                 Scalar::integer(subject.find(word(0)?).map_or(0, |start| text::length(&subject[..start]) + 1))
             }
             Op::Levenshtein => Scalar::integer(strsim::levenshtein(subject, word(0)?) as u64),
-            Op::JaroWinkler => Scalar::Float(strsim::jaro_winkler(subject, word(0)?)),
+            Op::JaroWinkler => Scalar::Float(text::jaro_winkler(subject, word(0)?)),
             Op::Like => Scalar::Boolean(text::like(subject, word(0)?)),
             Op::StartsWith => Scalar::Boolean(subject.starts_with(word(0)?)),
             Op::EndsWith => Scalar::Boolean(subject.ends_with(word(0)?)),

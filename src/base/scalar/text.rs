@@ -46,6 +46,11 @@ pub fn padding<'a>(text: &'a str, width: i64, fill: &str) -> Option<(&'a str, St
     (width <= LONGEST_PADDING).then(|| (&text[..offset(text, width)], fill.chars().cycle().take(missing).collect()))
 }
 
+/// To 12 places, since the last bits of a float depend on how the processor multiplies and adds.
+pub fn jaro_winkler(left: &str, right: &str) -> f64 {
+    (strsim::jaro_winkler(left, right) * 1e12).round() / 1e12
+}
+
 /// `%` stands for any text and `_` for one character. Nothing escapes them.
 pub fn like(text: &str, pattern: &str) -> bool {
     let (mut text, mut pattern) = (text.chars(), pattern.chars());

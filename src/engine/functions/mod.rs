@@ -10,7 +10,7 @@ mod summary;
 mod tests;
 mod total;
 
-use datafusion::common::config::ConfigNonZeroUsize;
+use datafusion::common::config::{ConfigNonZeroUsize, ConfigOptions};
 use datafusion::prelude::SessionContext;
 
 pub use arrays::arrow_type;
@@ -23,9 +23,7 @@ const DEEPEST_NESTING: usize = 10_000;
 
 /// Prepares a session for the SQL of [`crate::sql::Dialect::Embedded`].
 pub fn register(context: &SessionContext) {
-    if let Ok(limit) = ConfigNonZeroUsize::try_new(DEEPEST_NESTING) {
-        context.state_ref().write().config_mut().options_mut().sql_parser.recursion_limit = limit;
-    }
+    configure(context.state_ref().write().config_mut().options_mut());
     for op in embedded::own_functions() {
         context.register_udf(scalar::Builtin::new(op).into());
     }
@@ -33,4 +31,12 @@ pub fn register(context: &SessionContext) {
     for kind in [summary::Kind::Sum, summary::Kind::Avg, summary::Kind::First] {
         context.register_udaf(summary::Summary::new(kind).into());
     }
+}
+
+fn configure(options: &mut ConfigOptions) {
+    if let Ok(limit) = ConfigNonZeroUsize::try_new(DEEPEST_NESTING) {
+        options.sql_parser.recursion_limit = limit;
+    }
+    // Its two planners can disagree on whether a `CASE` may be null, which changes no result.
+    options.execution.skip_physical_aggregate_schema_check = true;
 }

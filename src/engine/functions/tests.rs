@@ -201,6 +201,11 @@ fn split_gives_the_parts_that_are_not_empty() {
     let (table, [_, text]) = session.spelled([Type::Integer, Type::Text], "1 'é,,b,'; 2 ''; 3 null");
     let parts = Rel::Split(Box::new(table), session.var(), text, ",".into());
     session.expect(&parts, "1 'é,,b,' 'b'; 1 'é,,b,' 'é'");
+    let (table, [number, text]) = session.spelled([Type::Integer, Type::Text], "1 'a,b'; 2 null");
+    let swapped = session.project(&table.distinct(), [text, number]);
+    let text = swapped.columns()[0].expr();
+    let parts = Rel::Split(Box::new(swapped), session.var(), text, "".into());
+    session.expect(&parts, "'a,b' 1 'a,b'");
 }
 
 #[test]

@@ -34,6 +34,10 @@ CREATE OR REPLACE TEMP MACRO mediant_split(s, separator) AS
 CREATE OR REPLACE TEMP MACRO mediant_split_part(s, separator, n) AS CASE WHEN n <> 0 AND s || separator IS NOT NULL
   THEN coalesce(mediant_split(s, separator)[mediant_clamp(n)], '') END;
 
+-- To 12 places. Two empty texts are alike.
+CREATE OR REPLACE TEMP MACRO mediant_jaro_winkler(s, t) AS
+  CASE WHEN s = t THEN 1 ELSE round(jaro_winkler_similarity(s, t) * 1e12) / 1e12 END;
+
 -- The sign and digits of a number, with a point after the given number of digits.
 CREATE OR REPLACE TEMP MACRO mediant_point(sign, digits, point) AS sign || CASE
   WHEN point <= 0 THEN '0.' || repeat('0', -point) || digits

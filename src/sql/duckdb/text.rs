@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Refusal;
 use crate::base::scalar::LONGEST_PADDING;
 use crate::base::{Expr, Op, Value};
-use crate::sql::term::{Term, list};
+use crate::sql::term::Term;
 
 pub fn call(op: &Op, args: &[Expr], terms: &[Term]) -> Result<Term, Refusal> {
     let is_ordinary = |arg: &Expr| match arg {
@@ -18,9 +18,7 @@ pub fn call(op: &Op, args: &[Expr], terms: &[Term]) -> Result<Term, Refusal> {
         (Op::Concat, _) => Term::operation(terms.iter().join(" || ")),
         (Op::Like, [text, pattern]) => Term::operation(format!("{text} LIKE {pattern}")),
         (Op::Lower | Op::Upper | Op::Trim | Op::Ltrim | Op::Rtrim, [_]) => own(op.name()),
-        (Op::JaroWinkler, [left, right]) => {
-            Term::atom(format!("CASE WHEN {left} = {right} THEN 1 ELSE jaro_winkler_similarity({}) END", list(terms)))
-        }
+        (Op::JaroWinkler, _) => own(op.name()),
         (Op::RegexpLike | Op::RegexpReplace | Op::RegexpExtract, _) => with_regex(op, args, terms)?,
         _ if args[1..].iter().all(is_ordinary) => Term::call(op.name(), terms),
         (Op::Substring, [text, from]) => Term::atom(format!("mediant_substring({text}, {from}, {})", u64::MAX)),
