@@ -50,6 +50,14 @@ impl Block {
         expr.vars().into_iter().any(|var| self.computes(var))
     }
 
+    fn can_project(&self, cells: &[(Var, Expr)]) -> bool {
+        let uses = || cells.iter().flat_map(|(_, expr)| expr.vars());
+        // With no `GROUP BY`, only a summary among its columns makes a `SELECT` give one row.
+        let ungroups = self.grouped && self.select.group_by.is_empty() && !uses().any(|var| varies(&self.cells[&var]));
+        let is_plain = self.is_open() || cells.iter().all(|(_, expr)| takes_summaries(expr));
+        is_plain && !ungroups && !self.select.distinct && !self.repeats(uses())
+    }
+
     fn finish(mut self, columns: &[Column], headings: &[String]) -> Select {
         let cells = columns.iter().map(|column| self.cells[&column.var].clone()).chain([Expr::TRUE]);
         self.select.columns = headings.iter().cloned().zip(cells).collect();
@@ -125,17 +133,7 @@ impl Lowering<'_> {
     }
 
     fn project(&mut self, input: &Rel, cells: &[(Var, Expr)]) -> Block {
-        let uses: Vec<Var> = cells.iter().flat_map(|(_, expr)| expr.vars()).collect();
-        // With no `GROUP BY`, only the summaries among its columns make a `SELECT` give one row.
-        let fits_summaries = !uses.is_empty() && cells.iter().all(|(_, expr)| takes_summaries(expr));
-        let block = self.block_with(input, |block| {
-            let keeps_summary = !block.grouped
-                || !block.select.group_by.is_empty()
-                || uses.iter().any(|var| !block.cells[var].vars().is_empty());
-            !block.select.distinct
-                && (block.is_open() || fits_summaries && keeps_summary)
-                && !block.repeats(uses.iter().copied())
-        });
+        let block = self.block_with(input, |block| block.can_project(cells));
         Block { cells: cells.iter().map(|(var, expr)| (*var, block.resolve(expr))).collect(), ..block }
     }
 
