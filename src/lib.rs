@@ -6,4 +6,5 @@ mod engine;
 mod logic;
 mod model;
 mod plan;
+mod reason;
 mod sql;

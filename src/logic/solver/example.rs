@@ -39,7 +39,10 @@ impl Search<'_> {
             if self.tries > TRIES {
                 return false;
             }
-            self.conditions.push(Expr::Var(var, ty).equals(Expr::Const(value.clone(), ty)));
+            self.conditions.push(match &value {
+                Value::Null => Expr::Var(var, ty).null_test(),
+                _ => Expr::Var(var, ty).equals(Expr::Const(value.clone(), ty)),
+            });
             self.found.insert(var, value);
             if may_hold(&self.conditions) && self.assign(rest) {
                 return true;
@@ -61,7 +64,20 @@ impl Search<'_> {
             _ if ty.is_number() => numbers(&constants, ty, room).into_iter().chain(plain).chain(small(ty)).collect(),
             _ => numbers(&constants, ty, room).into_iter().chain(plain).chain(through_the_year()).collect(),
         };
-        points.iter().filter_map(|point| point.value(ty)).unique().collect()
+        let null = self.conditions.iter().any(tests_null).then_some(Value::Null);
+        let points = points.iter().filter_map(|point| point.value(ty));
+        self.results(ty).into_iter().chain(points).chain(null).unique().collect()
+    }
+
+    /// The values of the computations that are compared with something, once their variables have theirs.
+    fn results(&self, ty: Type) -> Vec<Value> {
+        let sides =
+            self.conditions.iter().flat_map(|test| if let Expr::Call(_, sides, _) = test { &sides[..] } else { &[] });
+        let ready = sides.filter(|side| {
+            matches!(side, Expr::Call(..)) && side.vars().iter().all(|var| self.found.contains_key(var))
+        });
+        let results = ready.filter_map(|side| side.evaluate(&|var| self.found[&var].clone())?.exactly_as(ty));
+        results.filter(|result| *result != Value::Null).collect()
     }
 }
 
@@ -76,6 +92,10 @@ fn collect_constants(expr: &Expr, constants: &mut Set<Value>) {
             args.iter().for_each(|arg| collect_constants(arg, constants));
         }
     }
+}
+
+fn tests_null(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(op, args, _) if *op == Op::IsNull || args.iter().any(tests_null))
 }
 
 fn day() -> i64 {

@@ -1,0 +1,108 @@
+//! Works out which part of a target did not come back, and says so.
+
+use itertools::Itertools;
+
+use super::counterexample::{Gap, Teller, with_article};
+use super::goal::Frozen;
+use super::image::Image;
+use super::world::{Binding, Claim, Leads, World};
+use crate::base::Expr;
+use crate::model::{Atom, Notation, Pred, SourceId};
+
+pub struct Diagnosis {
+    pub gap: Gap,
+    /// The atoms that did come back together, those with a value of the row first.
+    found: Vec<Atom>,
+    /// What the row fixes.
+    anchor: Binding,
+    /// A condition that is not certain.
+    condition: Option<Expr>,
+}
+
+impl Diagnosis {
+    pub fn new(frozen: &Frozen, image: &Image, complete: &[SourceId]) -> Diagnosis {
+        let (query, known) = (frozen.query, &image.known);
+        let clause = &query.clause;
+        let mut anchor = frozen.anchor(known, query).0;
+        for var in query.cells.iter().flat_map(|cell| cell.vars()).filter(|&var| clause.variables[var].domain.is_some())
+        {
+            anchor[var.index()] = frozen.binding[var.index()];
+        }
+        let mut gap = Gap { variables: clause.variables.clone(), alternative: query.alternative, ..Gap::default() };
+        let (mut found, mut binding) = (Vec::new(), anchor.clone());
+        for atom in clause.atoms.iter().sorted_by_key(|atom| !is_anchored(atom, &anchor)) {
+            found.push(atom.clone());
+            let extended = first_match(known, std::slice::from_ref(atom), &binding);
+            match extended.or_else(|| first_match(known, &found, &anchor)) {
+                Some(extended) => binding = extended,
+                None => gap.atoms.extend(found.pop()),
+            }
+        }
+        let missing = gap.atoms.iter().flat_map(|atom| &atom.args).filter(|var| anchor[var.index()].is_some());
+        gap.values = missing.copied().unique().collect();
+
+        let is_bound = |test: &&Expr| test.vars().iter().all(|var| binding[var.index()].is_some());
+        let mut conditions = clause.conditions.iter().filter(is_bound);
+        let condition = conditions
+            .find(|test| known.decide(&known.instantiate(test, &clause.variables, &binding), &[]) != Some(true));
+        let hidden = condition.into_iter().flat_map(Expr::vars).unique();
+        gap.values.extend(hidden.filter(|var| binding[var.index()].is_some_and(|node| !known.is_known(node))));
+        for negation in clause.negations.iter().filter(|_| gap.atoms.is_empty()) {
+            if !image.rules_out(&Claim::new(negation, &binding), complete, &mut Leads::default()) {
+                gap.negations.push(negation.atoms.clone());
+            }
+        }
+        Diagnosis { gap, found, anchor, condition: condition.cloned() }
+    }
+
+    /// `is_optional` says that the row comes back once optional cells are filled in.
+    pub fn sentence(&self, known: &World, teller: &Teller, is_optional: bool) -> String {
+        let (model, gap) = (known.inquiry.reasoner.model, &self.gap);
+        let notation = Notation::new(model, &gap.variables);
+        let has_anchor = |atoms: &[Atom]| atoms.iter().any(|atom| is_anchored(atom, &self.anchor));
+        let Some(atom) = gap.atoms.first() else {
+            return match (&self.condition, gap.negations.first()) {
+                (Some(condition), _) => {
+                    format!("no source shows that {} for {}", notation.expr(condition), teller.subject())
+                }
+                (None, Some(atoms)) => format!("nothing makes it certain that not {}", teller.atoms(atoms)),
+                (None, None) => format!("{} is in no source", teller.subject()),
+            };
+        };
+        let what = self.name(atom, known, teller);
+        let is_alone = first_match(known, std::slice::from_ref(atom), &self.anchor).is_some();
+        match (atom.pred, self.found.first()) {
+            _ if is_optional => format!("{what} comes only from optional columns, which may be null"),
+            _ if self.found.is_empty() || has_anchor(&gap.atoms) && !has_anchor(&self.found) => {
+                format!("{} is in no source", teller.subject())
+            }
+            (_, Some(first)) if is_alone && is_anchored(atom, &self.anchor) => {
+                format!("nothing links {what} to {}", self.name(first, known, teller))
+            }
+            (Pred::Entity(id), _) => {
+                format!("no source says that this is {}", with_article(&model.schema.entities[id].name))
+            }
+            _ => format!("no source gives {what}"),
+        }
+    }
+
+    /// As in "the price of this Product".
+    fn name(&self, atom: &Atom, known: &World, teller: &Teller) -> String {
+        match (atom.pred, teller.kind(atom.args[0])) {
+            (Pred::Attribute(id), Some(kind)) => {
+                format!("the {} of this {kind}", known.inquiry.schema().attributes[id].name)
+            }
+            _ => teller.atoms(std::slice::from_ref(atom)),
+        }
+    }
+}
+
+fn is_anchored(atom: &Atom, anchor: &Binding) -> bool {
+    atom.args.iter().any(|var| anchor[var.index()].is_some())
+}
+
+fn first_match(world: &World, atoms: &[Atom], binding: &Binding) -> Option<Binding> {
+    let mut first = None;
+    world.find(atoms, binding, None, &mut |found| first.replace(found.clone()).is_none());
+    first
+}
