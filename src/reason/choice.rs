@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Reach, Reasoner, least};
-use crate::model::{Source, SourceId, TargetId};
+use crate::model::{Literal, Source, SourceId, TargetId};
 
 /// How many smaller sets are tried once a set with no spare table is found.
 const MAX_SMALLER_SETS: usize = 300;
@@ -22,7 +22,7 @@ pub struct Choice {
 impl Reasoner<'_> {
     pub fn choose_tables(&self, target: TargetId, reach: &Reach) -> Choice {
         let count = match self.model.targets[target].body.as_slice() {
-            [crate::model::Literal::Or(alternatives)] => alternatives.len(),
+            [Literal::Or(alternatives)] => alternatives.len(),
             _ => 1,
         };
         let alternatives = reach.alternatives.clone().unwrap_or_else(|| (0..count).collect());

@@ -11,7 +11,7 @@ use super::inquiry::{Inquiry, collect_preds};
 use super::prove::{Outcome, prove};
 use super::world::{Leads, World};
 use super::{Reasoner, TOO_MANY_CASES};
-use crate::base::{Diagnostic, Span, Type};
+use crate::base::{Diagnostic, Set, Span, Type};
 use crate::model::{Aggregate, Literal, Model, Schema, SourceId, TargetId, Variable};
 
 /// The budget of one comparison.
@@ -195,7 +195,12 @@ fn containment(inquiry: &Inquiry, inner: &Side, outer: &Side) -> Containment {
             Some(Outcome::Refuted(found)) => {
                 let teller = Teller::new(&found.0, &found.1, &frozen);
                 let (inner, outer) = (&inner.heading, &outer.heading);
-                let sentence = format!("{} gives `{}` a row that `{}` lacks", teller.subject(), inner.name, outer.name);
+                let sentence = format!(
+                    "{} gives `{}` a row that `{}` lacks",
+                    teller.subject(&Set::default()),
+                    inner.name,
+                    outer.name
+                );
                 return Containment::Fails(teller.tell(sentence, &vec![None; inner.columns.len()], Gap::default()));
             }
             _ if inquiry.is_exhausted() => return Containment::Open,

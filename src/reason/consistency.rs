@@ -179,10 +179,10 @@ impl Checker<'_> {
     }
 
     /// Why the last pattern of `path` can never hold, if so. Otherwise `dead` gets the parts in it that cannot.
-    fn search<'p>(
+    fn search(
         &self,
         shape: &Shape,
-        path: &mut Vec<&'p Pattern>,
+        path: &mut Vec<&Pattern>,
         dead: &mut Vec<(String, Vec<RuleId>)>,
     ) -> Option<Vec<RuleId>> {
         let pattern = *path.last()?;

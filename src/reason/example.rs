@@ -14,12 +14,14 @@ pub struct Values {
     /// With whether the value matters, so that another would not do as well.
     chosen: Map<Slot, (Value, Type, bool)>,
     taken: Map<Type, Set<Value>>,
+    /// The values for which no example was found, such as those that must match a regular expression.
+    unchosen: Set<Var>,
 }
 
 /// Values that meet the conditions of `world` and none of `avoided`, for those and for the variables of its story.
 pub fn choose_values(world: &World, avoided: &Set<Expr>) -> Option<Values> {
     let schema = world.inquiry.schema();
-    let mut values = Values { chosen: Map::default(), taken: Map::default() };
+    let mut values = Values { chosen: Map::default(), taken: Map::default(), unchosen: Set::default() };
     for ((node, representation), value) in world.constants() {
         let Some(ty) = representation.and_then(|domain| schema.domains[domain].ty) else { continue };
         values.note((node, representation), value.clone(), ty, true);
@@ -27,25 +29,30 @@ pub fn choose_values(world: &World, avoided: &Set<Expr>) -> Option<Values> {
     let mut limited = world.fork();
     avoided.iter().for_each(|condition| limited.keep(condition.clone().untrue()));
     for condition in limited.open_conditions() {
-        values.choose(&limited, &condition, true)?;
+        values.choose(&limited, &condition, true);
     }
     for claim in &world.story {
         let variables = &claim.clause.variables;
         for (var, node) in claim.binding.iter().enumerate().filter_map(|(at, node)| Some((Var::new(at), (*node)?))) {
             let representation = world.representation(variables, var);
             let Some(ty) = representation.and_then(|domain| schema.domains[domain].ty) else { continue };
-            values.choose(&limited, &world.value((node, representation), ty), false)?;
+            values.choose(&limited, &world.value((node, representation), ty), false);
         }
     }
-    Some(values)
+    // A body's own conditions are trusted to be possible, but only an example shows that others can be avoided.
+    avoided.iter().flat_map(Expr::vars).all(|var| !values.unchosen.contains(&var)).then_some(values)
 }
 
 impl Values {
     /// Chooses the values of `expr` and of all that conditions tie to them, unless that is done.
-    fn choose(&mut self, world: &World, expr: &Expr, matters: bool) -> Option<()> {
+    fn choose(&mut self, world: &World, expr: &Expr, matters: bool) {
         let inquiry = world.inquiry;
-        if expr.vars().into_iter().all(|var| self.chosen.contains_key(&inquiry.slot(var))) {
-            return Some(());
+        if expr
+            .vars()
+            .into_iter()
+            .all(|var| self.chosen.contains_key(&inquiry.slot(var)) || self.unchosen.contains(&var))
+        {
+            return;
         }
         let conditions = world.premises([expr]);
         let mut vars = Set::default();
@@ -57,11 +64,12 @@ impl Values {
         }
         inquiry.spend(VALUE_STEPS * vars.len());
         let vars = vars.into_iter().sorted_by_key(|(var, _)| inquiry.slot(*var)).collect_vec();
-        let found = solver::example(&conditions, &vars, self.taken.entry(vars.first()?.1).or_default())?;
-        for (var, ty) in vars {
-            self.note(inquiry.slot(var), found.get(&var)?.clone(), ty, matters);
+        let Some(found) = solver::example(&conditions, &vars, self.taken.entry(vars[0].1).or_default()) else {
+            return self.unchosen.extend(vars.into_iter().map(|(var, _)| var));
+        };
+        for ((var, ty), value) in vars.into_iter().zip(found.into_values()) {
+            self.note(inquiry.slot(var), value, ty, matters);
         }
-        Some(())
     }
 
     fn note(&mut self, slot: Slot, value: Value, ty: Type, matters: bool) {

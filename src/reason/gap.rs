@@ -6,9 +6,10 @@ use super::counterexample::{Gap, Teller, with_article};
 use super::goal::Frozen;
 use super::image::Image;
 use super::world::{Binding, Claim, Leads, World};
-use crate::base::Expr;
-use crate::model::{Atom, Notation, Pred, SourceId};
+use crate::base::{Expr, Set};
+use crate::model::{Atom, Model, Notation, Pred, SourceId};
 
+#[derive(Default)]
 pub struct Diagnosis {
     pub gap: Gap,
     /// The atoms that did come back together, those with a value of the row first.
@@ -17,6 +18,8 @@ pub struct Diagnosis {
     anchor: Binding,
     /// A condition that is not certain.
     condition: Option<Expr>,
+    /// Whether the first missing atom comes back by itself.
+    is_unlinked: bool,
 }
 
 impl Diagnosis {
@@ -24,8 +27,10 @@ impl Diagnosis {
         let (query, known) = (frozen.query, &image.known);
         let clause = &query.clause;
         let mut anchor = frozen.anchor(known, query).0;
-        for var in query.cells.iter().flat_map(|cell| cell.vars()).filter(|&var| clause.variables[var].domain.is_some())
-        {
+        let constants = clause.atom_vars().filter(|&var| clause.variables[var].constant.is_some());
+        let values =
+            query.cells.iter().flat_map(|cell| cell.vars()).filter(|&var| clause.variables[var].domain.is_some());
+        for var in values.chain(constants) {
             anchor[var.index()] = frozen.binding[var.index()];
         }
         let mut gap = Gap { variables: clause.variables.clone(), alternative: query.alternative, ..Gap::default() };
@@ -52,47 +57,46 @@ impl Diagnosis {
                 gap.negations.push(negation.atoms.clone());
             }
         }
-        Diagnosis { gap, found, anchor, condition: condition.cloned() }
+        let is_alone = |atom: &Atom| {
+            is_anchored(atom, &anchor) && first_match(known, std::slice::from_ref(atom), &anchor).is_some()
+        };
+        Diagnosis {
+            is_unlinked: gap.atoms.first().is_some_and(is_alone),
+            gap,
+            found,
+            anchor,
+            condition: condition.cloned(),
+        }
     }
 
-    /// `is_optional` says that the row comes back once optional cells are filled in.
-    pub fn sentence(&self, known: &World, teller: &Teller, is_optional: bool) -> String {
-        let (model, gap) = (known.inquiry.reasoner.model, &self.gap);
+    /// `is_optional` says that the row comes back once optional cells are filled in. `needed` is what some source
+    /// has no row without.
+    pub fn sentence(&self, model: &Model, teller: &Teller, is_optional: bool, needed: &Set<Pred>) -> String {
+        let gap = &self.gap;
         let notation = Notation::new(model, &gap.variables);
+        let in_no_source = || format!("{} is in no source", teller.subject(needed));
         let has_anchor = |atoms: &[Atom]| atoms.iter().any(|atom| is_anchored(atom, &self.anchor));
         let Some(atom) = gap.atoms.first() else {
             return match (&self.condition, gap.negations.first()) {
                 (Some(condition), _) => {
-                    format!("no source shows that {} for {}", notation.expr(condition), teller.subject())
+                    format!("no source shows that {} for {}", notation.expr(condition), teller.subject(&Set::default()))
                 }
                 (None, Some(atoms)) => format!("nothing makes it certain that not {}", teller.atoms(atoms)),
-                (None, None) => format!("{} is in no source", teller.subject()),
+                (None, None) => in_no_source(),
             };
         };
-        let what = self.name(atom, known, teller);
-        let is_alone = first_match(known, std::slice::from_ref(atom), &self.anchor).is_some();
+        let what = teller.name(atom);
+
         match (atom.pred, self.found.first()) {
             _ if is_optional => format!("{what} comes only from optional columns, which may be null"),
-            _ if self.found.is_empty() || has_anchor(&gap.atoms) && !has_anchor(&self.found) => {
-                format!("{} is in no source", teller.subject())
-            }
-            (_, Some(first)) if is_alone && is_anchored(atom, &self.anchor) => {
-                format!("nothing links {what} to {}", self.name(first, known, teller))
+            _ if self.found.is_empty() || has_anchor(&gap.atoms) && !has_anchor(&self.found) => in_no_source(),
+            (_, Some(first)) if self.is_unlinked => {
+                format!("nothing links {what} to {}", teller.name(first))
             }
             (Pred::Entity(id), _) => {
                 format!("no source says that this is {}", with_article(&model.schema.entities[id].name))
             }
             _ => format!("no source gives {what}"),
-        }
-    }
-
-    /// As in "the price of this Product".
-    fn name(&self, atom: &Atom, known: &World, teller: &Teller) -> String {
-        match (atom.pred, teller.kind(atom.args[0])) {
-            (Pred::Attribute(id), Some(kind)) => {
-                format!("the {} of this {kind}", known.inquiry.schema().attributes[id].name)
-            }
-            _ => teller.atoms(std::slice::from_ref(atom)),
         }
     }
 }

@@ -17,7 +17,7 @@ pub type Slot = (Node, Option<DomainId>);
 #[derive(Clone, Copy)]
 pub struct Limit {
     pub allowance: usize,
-    /// Past the allowance, each rule reuses one object. That gives a finite world in which every rule holds, with all
+    /// Past the allowance, rules reuse one object of each kind. That gives a finite world in which every rule holds, with all
     /// the facts that must hold and more. Otherwise invention stops, which gives only facts that must hold.
     pub fold: bool,
 }

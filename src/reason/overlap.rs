@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::Reasoner;
-use super::form::{Clause, Query};
+use super::form::{Clause, Pattern, Query};
 use super::goal::Frozen;
 use super::inquiry::Inquiry;
 use super::prove::is_impossible;
@@ -41,7 +41,7 @@ impl Reasoner<'_> {
         let shape = &self.table(source).shape;
         let ways =
             shape.ways_with(var).filter(|ways| ways.len() <= MAX_WAYS).unwrap_or_else(|| vec![vec![&shape.root]]);
-        let holds_var = |way: &Vec<&super::form::Pattern>| way.iter().any(|pattern| pattern.vars().contains(&var));
+        let holds_var = |way: &Vec<&Pattern>| way.iter().any(|pattern| pattern.vars().contains(&var));
         let any_holds_var = ways.iter().any(holds_var);
         ways.iter().filter(|way| !any_holds_var || holds_var(way)).map(|way| Rc::new(shape.clause(way))).collect()
     }

@@ -15,7 +15,7 @@ use super::prove::{Outcome, prove};
 use super::world::{Leads, World};
 use super::{Reasoner, TOO_MANY_CASES};
 use crate::base::{Set, Var};
-use crate::model::{CorrespondenceId, CorrespondenceKind, SourceId, TargetId};
+use crate::model::{CorrespondenceId, CorrespondenceKind, Literal, SourceId, TargetId};
 
 /// The budget of one verdict, and what each alternative and optional part of the target adds to it.
 const STEPS: usize = 8_000_000;
@@ -62,6 +62,7 @@ impl Reasoner<'_> {
             complete: reach.tables.iter().copied().filter(|&id| self.model.sources[id].complete).collect(),
             lost: reach.lost.iter().copied().collect(),
             trusted: RefCell::default(),
+            diagnosis: RefCell::default(),
         };
 
         let has_one_way = cases.iter().filter(|case| case.focus.is_empty()).count() == 1;
@@ -72,8 +73,8 @@ impl Reasoner<'_> {
             let goals = std::iter::once(case).chain(others.iter().filter(counts)).collect_vec();
             let mut world = World::new(&inquiry);
             let frozen = Frozen::new(&mut world, case);
-            let fills_optional = !case.focus.is_empty();
-            match prove(&world, &|world, leads| load.gives(&frozen, &goals, world, fills_optional, leads).is_ok()) {
+            let fills_optional = case.has_optional;
+            match prove(&world, &|world, leads| load.gives(&frozen, &goals, world, fills_optional, leads)) {
                 Outcome::Proved(_) => {}
                 Outcome::Open if inquiry.is_exhausted() => return Verdict::Unknown { reason: inquiry.reason() },
                 Outcome::Open => is_open = true,
@@ -121,18 +122,13 @@ struct Load<'r> {
     complete: Vec<SourceId>,
     lost: Set<(SourceId, Var)>,
     trusted: RefCell<Set<CorrespondenceId>>,
+    /// Of the last world in which the row did not come back.
+    diagnosis: RefCell<Diagnosis>,
 }
 
 impl Load<'_> {
-    /// Loads twice as many tables each round, since a few are often enough. Fails with all that the tables give.
-    fn gives<'w, 'a>(
-        &'w self,
-        frozen: &Frozen,
-        goals: &[&Query],
-        world: &'w World<'a>,
-        fills_optional: bool,
-        leads: &mut Leads,
-    ) -> Result<(), Box<Image<'w, 'a>>> {
+    /// Loads twice as many tables each round, since a few are often enough.
+    fn gives(&self, frozen: &Frozen, goals: &[&Query], world: &World, fills_optional: bool, leads: &mut Leads) -> bool {
         let mut image = Image::new(world, &self.lost, fills_optional);
         let reasoner = world.inquiry.reasoner;
         let focus = &frozen.query.focus;
@@ -153,27 +149,28 @@ impl Load<'_> {
                 || goals.iter().any(|goal| frozen.is_given_by(goal, &image.known, leads, &rules_out))
             {
                 if !world.inquiry.limit.get().fold {
-                    self.trusted.borrow_mut().extend(image.trusted);
+                    self.trusted.borrow_mut().extend(&image.trusted);
                 }
-                return Ok(());
+                return true;
             }
             if loaded == tables.len() {
-                return Err(Box::new(image));
+                self.diagnosis.replace(Diagnosis::new(frozen, &image, &self.complete));
+                return false;
             }
         }
     }
 
     fn explain(&self, frozen: &Frozen, world: &World, values: &Values, columns: &[Option<&str>]) -> Counterexample {
         let teller = Teller::new(world, values, frozen);
-        let attempt = |fills| self.gives(frozen, &[frozen.query], world, fills, &mut Leads::default());
-        let is_required = frozen.query.focus.is_empty();
-        let Err(image) = attempt(!is_required) else {
-            return teller.tell(format!("{} is in no source", teller.subject()), columns, Default::default());
-        };
-        let diagnosis = Diagnosis::new(frozen, &image, &self.complete);
-        let logic = world.inquiry.reasoner.logic;
+        let diagnosis = self.diagnosis.take();
+        let Reasoner { model, logic, .. } = world.inquiry.reasoner;
         let mut branches = self.tables.iter().flat_map(|&id| &logic.description(id).branches);
-        let is_optional = is_required && branches.any(|branch| branch.optional) && attempt(true).is_ok();
-        teller.tell(diagnosis.sentence(&image.known, &teller, is_optional), columns, diagnosis.gap)
+        let is_optional = !frozen.query.has_optional
+            && branches.any(|branch| branch.optional)
+            && self.gives(frozen, &[frozen.query], world, true, &mut Leads::default());
+        let literals = self.tables.iter().flat_map(|&id| &model.sources[id].body);
+        let needed =
+            literals.filter_map(|literal| if let Literal::Atom(atom) = literal { Some(atom.pred) } else { None });
+        teller.tell(diagnosis.sentence(model, &teller, is_optional, &needed.collect()), columns, diagnosis.gap)
     }
 }

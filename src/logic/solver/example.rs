@@ -9,6 +9,7 @@ use crate::base::{Expr, Map, Op, Set, Type, Value, Var};
 
 /// How many values are tried for one set of conditions.
 const TRIES: usize = 2_000;
+const MANY_CONSTANTS: usize = 16;
 /// The longest text that is made up to meet a condition on its length.
 const LONGEST_TEXT: i64 = 300;
 /// The first day of 2024, counted from 1970.
@@ -35,6 +36,9 @@ impl Search<'_> {
         let mut candidates = self.candidates(ty, vars.len());
         candidates.sort_by_key(|value| self.taken.contains(value) || self.found.values().contains(value));
         for value in candidates {
+            if self.plainly_fails(var, &value) {
+                continue;
+            }
             self.tries += 1;
             if self.tries > TRIES {
                 return false;
@@ -51,6 +55,12 @@ impl Search<'_> {
             self.found.pop();
         }
         false
+    }
+
+    /// Whether a condition on `var` alone rules `value` out, which takes no search to see.
+    fn plainly_fails(&self, var: Var, value: &Value) -> bool {
+        let mut own = self.conditions.iter().filter(|test| test.vars().iter().all(|&other| other == var));
+        own.any(|test| test.evaluate(&|_| value.clone()).is_some_and(|outcome| outcome != Value::Boolean(true)))
     }
 
     /// The plainest first. `room` is how many variables may have to fit between a candidate and a constant.
@@ -141,7 +151,9 @@ fn numbers(constants: &Set<Value>, ty: Type, room: usize) -> Vec<Point> {
         Type::Timestamp => (day().into(), 1.into()),
         _ => (1.into(), 1.into()),
     };
-    let mut numbers = anchors.clone();
+    // Among many constants, what lies beyond them all is the quickest to fit.
+    let beyond = anchors.iter().max().filter(|_| anchors.len() > MANY_CONSTANTS).map(|greatest| greatest + &unit);
+    let mut numbers = beyond.into_iter().chain(anchors.clone()).collect_vec();
     for step in [unit, least].into_iter().dedup() {
         for distance in (1..=room as i64).map(|count| &step * count) {
             numbers.extend(anchors.iter().flat_map(|anchor| [anchor + &distance, anchor - &distance]));

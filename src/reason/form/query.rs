@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::clause::{Clause, Definitions, value};
 use super::{Child, Pattern, Shape};
-use crate::base::{Expr, Set, Value, Var};
+use crate::base::{Expr, Set, Type, Value, Var};
 use crate::model::{Pred, Schema};
 
 /// The most ways that one view is spelled out in.
@@ -20,6 +20,8 @@ pub struct Query {
     pub alternative: usize,
     /// What the optional part that it is about asks for. Empty if it is about the required columns.
     pub focus: Vec<Pred>,
+    /// Whether any optional part holds in it.
+    pub has_optional: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -127,12 +129,13 @@ impl Shape {
         let cells =
             self.head.iter().zip(&values).map(|(&var, value)| match value.as_ref().and_then(|_| inlined.next()) {
                 Some(expr) => Cell::Value(nulled(expr), expr.vars().into_iter().any(is_absent)),
-                None if is_absent(var) => Cell::Value(Expr::null(crate::base::Type::Text), true),
+                None if is_absent(var) => Cell::Value(Expr::null(Type::Text), true),
                 None => Cell::Thing(var),
             });
         let is_taken = |alternative: &Pattern| way.iter().any(|pattern| pattern.number == alternative.number);
         let alternative = self.alternatives().iter().position(is_taken).unwrap_or(0);
-        Query { cells: cells.collect(), clause: Rc::new(clause), alternative, focus }
+        let has_optional = way.iter().any(|pattern| pattern.optional);
+        Query { cells: cells.collect(), clause: Rc::new(clause), alternative, focus, has_optional }
     }
 
     /// Each optional part, with the variables that only it can give a value.

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::matching::unify;
 use super::{Assumption, Binding, Claim, Leads, Truth, World, unbound};
+use crate::base::Var;
 use crate::logic::{Origin, RuleId};
 use crate::model::{Pred, Range};
 use crate::reason::form::{Clause, Effect, Law};
@@ -18,6 +19,13 @@ const DETOUR: u32 = 3;
 pub struct Trigger {
     pub rule: RuleId,
     pub binding: Binding,
+}
+
+/// A folded world has one invention of each kind.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Kind {
+    In(Vec<Pred>),
+    Of(RuleId, Var),
 }
 
 impl World<'_> {
@@ -136,12 +144,14 @@ impl World<'_> {
         let law = self.inquiry.reasoner.law(rule);
         let Effect::Invent(head) = &law.effect else { return };
         let limit = self.inquiry.limit.get();
+
         let is_spent = self.is_limited(law) && self.invented >= limit.allowance;
         if is_spent && !limit.fold && self.inquiry.cut.get() || self.meets(head, &binding) == Truth::Yes {
             return;
         }
         if !is_spent {
             self.invented += usize::from(self.is_limited(law));
+
             self.establish(head, &mut binding, depth);
         } else if limit.fold {
             self.reuse(rule, head, binding, depth);
@@ -151,11 +161,17 @@ impl World<'_> {
     }
 
     fn reuse(&mut self, rule: RuleId, head: &Clause, mut binding: Binding, depth: u32) {
-        for (own, witness) in binding.iter_mut().zip(self.witnesses.get(&rule).into_iter().flatten()) {
-            *own = own.or(*witness);
+        for var in head.atom_vars().filter(|var| head.variables[*var].constant.is_none()) {
+            if binding[var.index()].is_none() {
+                let memberships = head.atoms.iter().filter(|atom| atom.args[..] == [var]);
+                let entities: Vec<Pred> = memberships.map(|atom| atom.pred).collect();
+                let kind = if entities.is_empty() { Kind::Of(rule, var) } else { Kind::In(entities) };
+                let witness = self.witnesses.get(&kind).copied().unwrap_or_else(|| self.fresh(depth, None));
+                self.witnesses.insert(kind, witness);
+                binding[var.index()] = Some(witness);
+            }
         }
         self.establish(head, &mut binding, depth);
-        self.witnesses.entry(rule).or_insert(binding);
     }
 
     /// Looks again at what was open, and at what must not hold.

@@ -78,11 +78,13 @@ impl World<'_> {
         }
     }
 
-    /// Makes `clause` true, as part of this world's story.
+    /// Makes `clause` true, as part of this world's story unless it is about an invented object.
     pub fn freeze(&mut self, clause: &Rc<Clause>, mut binding: Binding) -> Binding {
         let depth = self.depth(&binding);
         self.establish(clause, &mut binding, depth);
-        self.story.push(Claim { clause: clause.clone(), binding: binding.clone() });
+        if depth == 0 {
+            self.story.push(Claim { clause: clause.clone(), binding: binding.clone() });
+        }
         binding
     }
 

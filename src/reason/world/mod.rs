@@ -5,6 +5,7 @@ mod claim;
 mod matching;
 mod values;
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
@@ -16,8 +17,8 @@ pub use matching::{Binding, unbound};
 pub use values::Truth;
 
 use super::inquiry::Inquiry;
-use crate::base::{Expr, Set, Value};
-use crate::logic::RuleId;
+use crate::base::{Expr, Map, Set, Value};
+
 use crate::model::{DomainId, Pred, Range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,14 +66,14 @@ pub struct World<'a> {
     seen: usize,
     conditions: Set<Expr>,
     constants: HashMap<(Option<DomainId>, Value), Node>,
-    computed: crate::base::Map<Expr, Node>,
+    computed: Map<Expr, Node>,
     /// Counts the changes to what is known of values.
     revision: usize,
-    inventions: BinaryHeap<std::cmp::Reverse<(u32, usize, Trigger)>>,
+    inventions: BinaryHeap<Reverse<(u32, usize, Trigger)>>,
     /// Uses of rules whose conditions are open, and of coverings.
     waiting: Set<Trigger>,
     coverings: Set<Trigger>,
-    witnesses: HashMap<RuleId, Binding>,
+    witnesses: HashMap<chase::Kind, Node>,
 }
 
 impl<'a> World<'a> {
@@ -91,7 +92,7 @@ impl<'a> World<'a> {
             seen: 0,
             conditions: Set::default(),
             constants: HashMap::new(),
-            computed: Default::default(),
+            computed: Map::default(),
             revision: 0,
             inventions: BinaryHeap::new(),
             waiting: Set::default(),
