@@ -8,3 +8,4 @@ mod model;
 mod plan;
 mod reason;
 mod sql;
+mod syntax;

@@ -17,6 +17,7 @@ mod tests;
 mod typing;
 mod value;
 mod width;
+mod wording;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{Expr, Var};
@@ -25,6 +26,7 @@ pub use op::Op;
 pub use span::{Span, Texts};
 pub use value::{Type, Value};
 pub use width::Width;
+pub use wording::{counted, listed, nearest, ticked};
 
 /// An identifier. Short ones are stored inline and long ones shared, so cloning is cheap.
 pub type Name = smol_str::SmolStr;

@@ -2,7 +2,7 @@
 
 use crate::base::{DataFile, Expr, Name, Span, Var, ids};
 
-use super::{Atom, Body, Variables};
+use super::{Atom, Body, DomainId, Variables};
 
 ids! {
     CorrespondenceId => Correspondence;
@@ -23,6 +23,23 @@ pub struct Correspondence {
     pub program: Program,
 }
 
+impl Correspondence {
+    /// The variables of its last tuple; none for a match.
+    pub fn outputs(&self) -> &[Var] {
+        match (&self.kind, self.tuples.last()) {
+            (CorrespondenceKind::MatchValues | CorrespondenceKind::MatchObjects { .. }, _) | (_, None) => &[],
+            (_, Some(outputs)) => outputs,
+        }
+    }
+
+    /// The domain whose equality it replaces, if it matches one value with another of the same domain.
+    pub fn matched_domain(&self) -> Option<DomainId> {
+        let (CorrespondenceKind::MatchValues, [left, right]) = (&self.kind, &self.tuples[..]) else { return None };
+        let ([left], [right]) = (&left[..], &right[..]) else { return None };
+        self.variables[*left].domain.filter(|domain| self.variables[*right].domain == Some(*domain))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum CorrespondenceKind {
     /// Turns `input` into another representation. With an `anchor`, the atom that holds the value being converted, it
@@ -31,7 +48,8 @@ pub enum CorrespondenceKind {
         input: Var,
         anchor: Option<Atom>,
     },
-    /// A conversion of several inputs that nothing ties together. Only other correspondences can use it, by name.
+    /// A conversion of several inputs that nothing ties together, or a `reconcile` with no atoms. Only other
+    /// correspondences can use it, by name.
     Function,
     /// A conversion that gives these atoms, which hold its outputs.
     Derive(Vec<Atom>),

@@ -120,6 +120,12 @@ pub struct Key {
     pub span: Span,
 }
 
+impl Range {
+    pub fn domain(self) -> Option<DomainId> {
+        if let Range::Value(domain) = self { Some(domain) } else { None }
+    }
+}
+
 impl Attribute {
     pub fn is_single(&self) -> bool {
         self.cardinality != Cardinality::Many

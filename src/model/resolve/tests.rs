@@ -1,0 +1,1 @@
+//! What the resolver makes of small models.
