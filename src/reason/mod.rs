@@ -17,6 +17,8 @@ mod inquiry;
 mod overlap;
 mod prove;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod world;
 
