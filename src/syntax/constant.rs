@@ -124,7 +124,7 @@ fn decimal_type(input: Cursor<'_>) -> Parsed<'_, Type> {
             Ok((rest, Type::Decimal { precision: precision as u8, scale: scale as u8 }))
         }
         _ => {
-            let error = format!("a decimal has 1 to {MAX_DIGITS} digits, and no more than those after the point");
+            let error = format!("a decimal has 1 to {MAX_DIGITS} digits, and its scale is from 0 to that number");
             input.refuse(Diagnostic::error(error).at(input.span_until(rest), "").help(help))
         }
     }

@@ -48,7 +48,8 @@ pub fn declaration(start: Cursor<'_>) -> (Declaration, Cursor<'_>, Option<Diagno
 
 fn starts_declaration(input: Cursor<'_>) -> bool {
     let next = input.skip(1).token();
-    OPENERS.contains(&input.text()) && next.is_name() && !next.is_operator() && next.text != "from"
+    let is_opener = OPENERS.iter().any(|opener| opener.eq_ignore_ascii_case(input.text()));
+    is_opener && next.is_name() && !next.is_operator() && next.text != "from"
 }
 
 fn missing_semicolon(declaration: Span) -> Diagnostic {

@@ -4,34 +4,33 @@ use itertools::Itertools;
 
 use crate::base::{Diagnostic, Map, Set, ticked};
 use crate::model::conversions::MAX_CHAINS;
-use crate::model::{Atom, Chain, CorrespondenceKind, DomainId, Literal, Model, Pred, Variable, Variables};
+use crate::model::{
+    Atom, Chain, CorrespondenceKind, DomainId, Literal, Model, Pred, Variable, Variables, visit_literals,
+};
 
 type Position = (Pred, usize);
 
 /// Each value that the atoms of a body hold.
-fn values<'m>(
-    body: &'m [Literal],
-    variables: &'m Variables,
-) -> impl Iterator<Item = (Position, DomainId, &'m Variable)> {
-    let atoms = flattened(body).flat_map(|literal| match literal {
-        Literal::Atom(atom) => std::slice::from_ref(atom),
-        Literal::Not(atoms, _) => atoms,
-        _ => &[],
+fn values<'m>(body: &[Literal], variables: &'m Variables) -> Vec<(Position, DomainId, &'m Variable)> {
+    let mut found = Vec::new();
+    visit_literals(body, &mut |literal| {
+        let atoms = match literal {
+            Literal::Atom(atom) => std::slice::from_ref(atom),
+            Literal::Not(atoms, _) => atoms,
+            _ => &[],
+        };
+        for Atom { pred, args } in atoms {
+            let held = args.iter().map(|&var| &variables[var]).enumerate();
+            found.extend(held.filter_map(|(at, variable)| Some(((*pred, at), variable.domain?, variable))));
+        }
     });
-    let held =
-        atoms.flat_map(|Atom { pred, args }| args.iter().enumerate().map(|(at, &var)| ((*pred, at), &variables[var])));
-    held.filter_map(|(position, variable)| Some((position, variable.domain?, variable)))
+    found
 }
 
-fn flattened(body: &[Literal]) -> impl Iterator<Item = &Literal> {
-    let mut pending = body.iter().rev().collect_vec();
-    std::iter::from_fn(move || {
-        pending.pop().inspect(|literal| match literal {
-            Literal::Optional(inner) => pending.extend(inner.iter().rev()),
-            Literal::Or(alternatives) => pending.extend(alternatives.iter().flatten().rev()),
-            _ => {}
-        })
-    })
+fn has_condition(body: &[Literal]) -> bool {
+    let mut found = false;
+    visit_literals(body, &mut |literal| found |= matches!(literal, Literal::Condition(..) | Literal::Not(..)));
+    found
 }
 
 pub fn competing_chains(model: &Model) -> Vec<Diagnostic> {
@@ -86,6 +85,6 @@ fn always_applies(model: &Model, mut domain: DomainId, chain: &Chain) -> bool {
         domain = conversion.variables[hop.output].domain.unwrap_or(domain);
         conversion.variables[input].domain.is_some_and(|read| ancestors.contains(&read))
             && conversion.variables.iter().all(|variable| variable.constant.is_none())
-            && !flattened(&conversion.body).any(|literal| matches!(literal, Literal::Condition(..) | Literal::Not(..)))
+            && !has_condition(&conversion.body)
     })
 }

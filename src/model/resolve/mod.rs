@@ -117,6 +117,7 @@ impl<'t> Resolver<'t> {
     }
 
     fn finish(mut self) -> (Model, Vec<Diagnostic>) {
+        debug_assert!(self.failures == 0 || self.diagnostics.iter().any(Diagnostic::is_error), "a silent failure");
         self.model.targets = self.targets.drain(..).flatten().collect();
         if let Some(correspondences) = self.correspondences.drain(..).collect() {
             self.model.correspondences = correspondences;

@@ -1,5 +1,7 @@
 //! Sources and warehouse tables.
 
+use itertools::Itertools;
+
 use super::names::Declared;
 use super::scope::{Holds, Place, Scope};
 use super::{Resolver, all};
@@ -27,6 +29,7 @@ impl Resolver<'_> {
         let drafts = scope.draft(&view.body);
         scope.declare_domains(&view.adornments);
         scope.infer_domains();
+        scope.warn_of_slips();
         scope.default_columns(declared);
         let mut bindings = scope.bindings(columns.iter().copied());
         let drafts = scope.schedule(drafts, &mut bindings);
@@ -88,6 +91,26 @@ fn compared(expr: &syntax::Expr) -> impl Iterator<Item = (&str, Type)> {
 }
 
 impl Scope<'_, '_, '_> {
+    /// A misspelled column, or text in double quotes, is a legal variable for an unknown value, so data would go missing.
+    fn warn_of_slips(&mut self) {
+        let (columns, others) = self.slots.split_at(self.column_count);
+        let idle = columns.iter().filter(|slot| slot.holds == Holds::Unknown && !slot.is_read).collect_vec();
+        for (var, slot) in (columns.len()..).map(Var::new).zip(others) {
+            if slot.domain().is_none() || slot.is_read || slot.name == "_" {
+                continue;
+            }
+            let is_quoted = self.resolver.texts.slice(slot.span).starts_with('"');
+            let column =
+                (!idle.is_empty()).then(|| self.resolver.suggest(&slot.name, idle.iter().map(|idle| &*idle.name)));
+            let help = column.flatten().or_else(|| is_quoted.then(|| "text goes in single quotes".to_owned()));
+            let is_lone = || self.uses.iter().filter(|used| used.args.contains(&var)).count() == 1;
+            if let Some(help) = help.filter(|_| is_lone()) {
+                let warning = Diagnostic::warning(format!("`{}` is no column, so this value is unknown", slot.name));
+                self.resolver.report(warning.at(slot.span, "write `_` if that is meant").help(help));
+            }
+        }
+    }
+
     /// A column that fills no atom has the type of the constants that it is compared with, else it is text.
     fn default_columns(&mut self, source: &syntax::Source) {
         if self.slots[..self.column_count].iter().all(|slot| slot.holds != Holds::Unknown) {

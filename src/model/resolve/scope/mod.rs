@@ -10,6 +10,7 @@ mod draft;
 mod expression;
 mod inference;
 mod overloads;
+mod predicates;
 mod safety;
 mod schedule;
 
@@ -74,6 +75,8 @@ pub struct Slot {
     /// An expression or a call in the body has it.
     pub is_read: bool,
     pub is_computed: bool,
+    /// Its name has come up more than once.
+    is_repeated: bool,
     /// It stands for a tuple of a relationship with a key.
     pub is_tuple: bool,
 }
@@ -101,6 +104,8 @@ pub struct Scope<'r, 't, 's> {
     overloaded: Vec<(usize, Option<EntityId>)>,
     /// The body is region 0, and each alternative is one more. This has the region around each.
     regions: Vec<usize>,
+    /// The variables computed by an equation that reads like a comparison.
+    compared: Vec<Var>,
     earlier_failures: usize,
 }
 
@@ -119,13 +124,23 @@ impl<'r, 't> Scope<'r, 't, '_> {
             calls: Vec::new(),
             overloaded: Vec::new(),
             regions: vec![0],
+            compared: Vec::new(),
         }
     }
 
     /// A variable that no name reaches.
     pub fn fresh(&mut self, span: Span, holds: Holds) -> Var {
-        let (name, is_read, is_computed, is_tuple) = (Name::new_inline("_"), false, false, false);
-        self.slots.push(Slot { name, span, holds, declared: None, constant: None, is_read, is_computed, is_tuple });
+        self.slots.push(Slot {
+            name: Name::new_inline("_"),
+            span,
+            holds,
+            declared: None,
+            constant: None,
+            is_read: false,
+            is_computed: false,
+            is_repeated: false,
+            is_tuple: false,
+        });
         Var::new(self.slots.len() - 1)
     }
 
@@ -133,9 +148,13 @@ impl<'r, 't> Scope<'r, 't, '_> {
         self.variables.get(name).copied()
     }
 
+    fn mention(&mut self, name: &str) -> Option<Var> {
+        self.named(name).inspect(|var| self.slots[var.index()].is_repeated = true)
+    }
+
     /// The variable of that name, which this may be the first use of.
     fn variable(&mut self, name: &Name, span: Span) -> Var {
-        self.named(name).unwrap_or_else(|| self.introduce(name.clone(), span, Holds::Unknown))
+        self.mention(name).unwrap_or_else(|| self.introduce(name.clone(), span, Holds::Unknown))
     }
 
     fn introduce(&mut self, name: Name, span: Span, holds: Holds) -> Var {
@@ -152,11 +171,11 @@ impl<'r, 't> Scope<'r, 't, '_> {
 
     /// A variable that must have been introduced already.
     pub fn existing(&mut self, name: &str, span: Span) -> Option<Var> {
-        self.named(name).or_else(|| {
+        self.mention(name).or_else(|| {
             let usual = match self.place {
                 Place::Domain => "a domain's condition speaks of `value`",
                 Place::Merging => "name a part and a column of the target, as in `a.name`",
-                _ => "a variable is a column, or fills an atom of the body",
+                _ => "a variable must be in the declaration's head or in its body",
             };
             let help = self.similar(name).unwrap_or_else(|| usual.to_owned());
             let error = Diagnostic::error(format!("there is no variable named `{name}`"));
@@ -220,7 +239,8 @@ impl<'r, 't> Scope<'r, 't, '_> {
         self.resolver.failures > self.earlier_failures
     }
 
-    pub fn finish(self) -> Option<Variables> {
+    pub fn finish(mut self) -> Option<Variables> {
+        self.refuse_empty_comparisons();
         let variable =
             |slot: Slot| Variable { domain: slot.domain(), name: slot.name, span: slot.span, constant: slot.constant };
         (!self.has_failed()).then(|| self.slots.into_iter().map(variable).collect())

@@ -107,6 +107,18 @@ impl<'s> Scope<'_, '_, 's> {
         }
     }
 
+    /// `city = Bern` would compute a variable that nothing reads, and so pass every row.
+    pub(super) fn refuse_empty_comparisons(&mut self) {
+        for var in std::mem::take(&mut self.compared) {
+            let slot = &self.slots[var.index()];
+            if !slot.is_repeated {
+                let error = Diagnostic::error(format!("`{}` occurs nowhere else, so this tests nothing", slot.name));
+                let help = self.similar(&slot.name).unwrap_or_else(|| format!("for text, write `'{}'`", slot.name));
+                self.fail(var, error.at(slot.span, "this is a variable").help(help));
+            }
+        }
+    }
+
     /// A column holds values, in one representation.
     pub fn require_column(&mut self, var: Var) {
         let slot = &self.slots[var.index()];

@@ -74,7 +74,12 @@ impl<'s> Scope<'_, '_, 's> {
                 self.is_computable(expr, bindings).then_some((var, expr))
             });
             let (draft, given) = match (draft, equation) {
-                (Draft::Condition(whole), Some((var, expr))) => (Draft::Compute(var, expr, whole.span), vec![var]),
+                (Draft::Condition(whole), Some((var, expr))) => {
+                    if expr.as_name().is_some() || std::ptr::eq(expr, &whole.args[0]) {
+                        self.compared.push(var);
+                    }
+                    (Draft::Compute(var, expr, whole.span), vec![var])
+                }
                 (draft @ Draft::Split(var, text, _), _) if self.is_computable(text, bindings) => (draft, vec![var]),
                 (Draft::Call(call), _) if call.inputs.iter().all(|(var, _)| bindings.is_known(*var)) => {
                     let outputs = call.outputs.clone();

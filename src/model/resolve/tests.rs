@@ -1,1 +1,0 @@
-//! What the resolver makes of small models.
