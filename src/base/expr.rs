@@ -115,6 +115,11 @@ impl Expr {
         Expr::Call(op, vec![self, other], Type::Boolean)
     }
 
+    /// Of two integers.
+    pub fn plus(self, other: Expr) -> Expr {
+        if self == Expr::integer(0) { other } else { Expr::Call(Op::Add, vec![self, other], Type::Integer) }
+    }
+
     pub fn equals(self, other: Expr) -> Expr {
         self.compare(Op::Equal, other)
     }

@@ -54,7 +54,7 @@ macro_rules! ids {
             }
 
             /// Each item with its id.
-            pub fn enumerate(items: &[$item]) -> impl Iterator<Item = (Self, &$item)> {
+            pub fn enumerate(items: &[$item]) -> impl DoubleEndedIterator<Item = (Self, &$item)> {
                 items.iter().enumerate().map(|(index, item)| (Self::new(index), item))
             }
         }

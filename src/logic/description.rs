@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::base::{Expr, Name, Span, Var, ids};
-use crate::model::Atom;
+use crate::base::{Expr, Map, Name, Set, Span, Var, ids};
+use crate::model::{Atom, Pred};
 
 ids! {
     BranchId => Branch;
@@ -51,3 +51,52 @@ pub struct Branch {
 
 /// The rows for which something is stated: those in which each branch's test is true, or is not, as listed. Sorted.
 pub type Guard = SmallVec<[(BranchId, bool); 2]>;
+
+impl Description {
+    /// What a row must pass to meet `guard`.
+    pub fn tests<'a>(&'a self, guard: &'a Guard) -> impl Iterator<Item = Expr> + 'a {
+        let test = |&(branch, holds): &(BranchId, bool)| {
+            let test = self.branches[branch].test.clone();
+            if holds { test } else { test.untrue() }
+        };
+        guard.iter().map(test)
+    }
+
+    /// The shown values that must not be null, each with the rows that state it. A part of a split text may be missing.
+    pub fn required(&self) -> Map<Var, Set<&Guard>> {
+        let parts = self.parts();
+        let mut required: Map<Var, Set<&Guard>> = Map::default();
+        for fact in self.facts.iter().filter(|fact| !matches!(fact.atom.pred, Pred::InDomain(_))) {
+            let is_tested = fact.guard.iter().any(|&(branch, holds)| holds && self.branches[branch].optional);
+            for &var in
+                fact.atom.args.iter().filter(|&var| self.shown[var.index()] && !is_tested && !parts.contains(var))
+            {
+                required.entry(var).or_default().insert(&fact.guard);
+            }
+        }
+        required
+    }
+
+    /// The variables that differ from one part of a split text to the next.
+    pub fn parts(&self) -> Set<Var> {
+        let mut parts = Set::default();
+        for (_, var, how) in &self.computed {
+            if matches!(how, Computation::Split(..)) || how.expr().vars().iter().any(|input| parts.contains(input)) {
+                parts.insert(*var);
+            }
+        }
+        parts
+    }
+
+    /// Whether a row states its body once for each part of some text.
+    pub fn splits(&self) -> bool {
+        self.computed.iter().any(|(.., how)| matches!(how, Computation::Split(..)))
+    }
+}
+
+impl Computation {
+    pub fn expr(&self) -> &Expr {
+        let (Computation::Expr(expr) | Computation::Split(expr, _)) = self;
+        expr
+    }
+}

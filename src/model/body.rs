@@ -90,3 +90,33 @@ pub struct Assertion {
     /// `None` is `false`.
     pub right: Option<Body>,
 }
+
+impl Literal {
+    pub fn rename(&self, name: &dyn Fn(Var) -> Var) -> Literal {
+        let body = |body: &Body| body.iter().map(|literal| literal.rename(name)).collect();
+        match self {
+            Literal::Atom(atom) => Literal::Atom(atom.rename(name)),
+            Literal::Not(atoms, span) => Literal::Not(atoms.iter().map(|atom| atom.rename(name)).collect(), *span),
+            Literal::Optional(part) => Literal::Optional(body(part)),
+            Literal::Or(parts) => Literal::Or(parts.iter().map(body).collect()),
+            Literal::Condition(test, span) => Literal::Condition(test.rename(name), *span),
+            Literal::Compute(var, expr, span) => Literal::Compute(name(*var), expr.rename(name), *span),
+            Literal::Split(var, text, separator) => Literal::Split(name(*var), text.rename(name), separator.clone()),
+            Literal::Call(id, tuples) => {
+                Literal::Call(*id, tuples.iter().map(|tuple| tuple.iter().copied().map(name).collect()).collect())
+            }
+            Literal::StatedBy(atom, source) => Literal::StatedBy(atom.rename(name), *source),
+            Literal::Equal(one, other) => Literal::Equal(name(*one), name(*other)),
+        }
+    }
+
+    /// The literal as one condition, if it has nothing but conditions.
+    pub fn as_condition(&self) -> Option<Expr> {
+        let all = |body: &Body| body.iter().map(Literal::as_condition).collect::<Option<Vec<_>>>().map(Expr::all);
+        match self {
+            Literal::Condition(test, _) => Some(test.clone()),
+            Literal::Or(alternatives) => alternatives.iter().map(all).collect::<Option<Vec<_>>>().map(Expr::any),
+            _ => None,
+        }
+    }
+}

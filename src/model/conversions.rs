@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::closure::reachable;
 use super::{Chain, CorrespondenceId, CorrespondenceKind, DomainId, Hop, Model, Pred};
-use crate::base::Map;
+use crate::base::{Expr, Map, Op, Set, Type, Var};
 
 /// The most chains of one length that may lead from one domain to another.
 pub const MAX_CHAINS: usize = 64;
@@ -98,6 +98,18 @@ impl Model {
         let domains = &self.schema.domains;
         let matched = domains[domain].ancestors.iter().filter_map(|id| Some((*id, self.conversions.matches.get(id)?)));
         matched.max_by_key(|(id, _)| domains[*id].ancestors.len()).map(|(_, found)| *found)
+    }
+
+    /// The form, over `Var(0)`, in which values of the domain are equal exactly when they match. `None` if its match is
+    /// not of the kind `f(a) = f(b)`.
+    pub fn likeness(&self, domain: DomainId) -> Option<Expr> {
+        let Some(id) = self.value_match(domain) else {
+            return Some(Expr::Var(Var(0), self.schema.domains[domain].ty.unwrap_or(Type::Text)));
+        };
+        let Expr::Call(Op::Equal, sides, _) = self.correspondences[id].as_test()? else { return None };
+        let [one, other] = [0, 1].map(|side| sides[side].vars().into_iter().collect::<Set<Var>>());
+        let form = sides[0].rename(|_| Var(0));
+        (one.len() == 1 && other.len() == 1 && one != other && form == sides[1].rename(|_| Var(0))).then_some(form)
     }
 
     /// The conversions that may apply to a value of `domain` at a position.

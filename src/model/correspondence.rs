@@ -2,7 +2,7 @@
 
 use crate::base::{DataFile, Expr, Name, Span, Var, ids};
 
-use super::{Atom, Body, DomainId, Variables};
+use super::{Atom, Body, DomainId, Literal, Variables, visit_vars};
 
 ids! {
     CorrespondenceId => Correspondence;
@@ -24,6 +24,38 @@ pub struct Correspondence {
 }
 
 impl Correspondence {
+    pub fn is_match(&self) -> bool {
+        matches!(self.kind, CorrespondenceKind::MatchValues | CorrespondenceKind::MatchObjects { .. })
+    }
+
+    /// What a conversion between representations has before it looks anything up.
+    pub fn given(&self) -> Vec<Var> {
+        match &self.kind {
+            CorrespondenceKind::Convert { anchor: Some(anchor), .. } => anchor.args.to_vec(),
+            CorrespondenceKind::Convert { input, .. } => vec![*input],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether the variable's value matters to its body or its program.
+    pub fn reads(&self, var: Var) -> bool {
+        let mut found = self.variables[var].constant.is_some() || self.tuples.iter().flatten().any(|&own| own == var);
+        visit_vars(&self.body, &mut |used| found |= used == var);
+        found
+            || matches!(&self.program, Program::Expressions(program) if program.iter().any(|it| it.vars().contains(&var)))
+    }
+
+    /// A match of two values that looks nothing up, as a condition on `Var(0)` and `Var(1)`.
+    pub fn as_test(&self) -> Option<Expr> {
+        let mut tests = self.body.iter().map(Literal::as_condition).collect::<Option<Vec<_>>>()?;
+        match &self.program {
+            Program::Expressions(program) => tests.extend_from_slice(program),
+            Program::None => {}
+            Program::Lookup(_) => return None,
+        }
+        Some(Expr::all(tests).rename(|var| Var(u32::from(var != self.tuples[0][0]))))
+    }
+
     /// The variables of its last tuple; none for a match.
     pub fn outputs(&self) -> &[Var] {
         match (&self.kind, self.tuples.last()) {

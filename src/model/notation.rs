@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::base::{Expr, Map, Var};
 
-use super::{Atom, AttributeId, EntityId, EntityKind, Model, Pred, Variables};
+use super::{Aggregate, Atom, AttributeId, Choice, EntityId, EntityKind, Model, Pred, Variables};
 
 /// A name, in double quotes if it needs them.
 pub fn quoted(name: &str) -> String {
@@ -51,6 +51,21 @@ impl<'a> Notation<'a> {
 
     pub fn expr(&self, expr: &Expr) -> String {
         expr.display(&|var| self.var(var))
+    }
+
+    pub fn aggregate(&self, aggregate: &Aggregate) -> String {
+        let (function, expr, per) = match aggregate {
+            Aggregate::Count(var) => return format!("count({})", self.var(*var)),
+            Aggregate::Min(expr) => ("min", expr, &None),
+            Aggregate::Max(expr) => ("max", expr, &None),
+            Aggregate::Sum(expr, per) => ("sum", expr, per),
+            Aggregate::Avg(expr, per) => ("avg", expr, per),
+        };
+        format!(
+            "{function}({}{})",
+            self.expr(expr),
+            per.map(|var| format!(" per {}", self.var(var))).unwrap_or_default()
+        )
     }
 
     /// The literals that say these atoms, with attributes gathered as fields.
@@ -127,6 +142,24 @@ impl<'a> Notation<'a> {
             Pred::Target(id) => quoted_table(&self.model.targets[id].name),
             Pred::InDomain(id) => quoted(&schema.domains[id].name),
             Pred::Denied(number) => format!("denied{number}"),
+        }
+    }
+}
+
+impl Choice {
+    pub fn display(&self, model: &Model) -> String {
+        match self {
+            Choice::Prefer(sources) => format!(
+                "prefer({})",
+                sources.iter().map(|&source| quoted_table(&model.sources[source].name)).join(", ")
+            ),
+            Choice::Latest(time) => format!("latest({})", quoted(&model.schema.attributes[*time].name)),
+            Choice::Quality => "quality".into(),
+            Choice::Min => "min".into(),
+            Choice::Max => "max".into(),
+            Choice::Avg => "avg".into(),
+            Choice::Longest => "longest".into(),
+            Choice::MostFrequent => "most_frequent".into(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::{Expr, Name, Span, Type, ids};
 
-use super::{CorrespondenceId, Pred, SourceId};
+use super::{CorrespondenceId, Pred, SourceId, Variable};
 
 ids! {
     DomainId => Domain;
@@ -121,6 +121,10 @@ pub struct Key {
 }
 
 impl Range {
+    pub fn entity(self) -> Option<EntityId> {
+        if let Range::Object(entity) = self { Some(entity) } else { None }
+    }
+
     pub fn domain(self) -> Option<DomainId> {
         if let Range::Value(domain) = self { Some(domain) } else { None }
     }
@@ -157,6 +161,24 @@ impl Schema {
     /// What `value` must pass to be in `domain`.
     pub fn domain_condition(&self, domain: DomainId, value: &Expr) -> Option<Expr> {
         Some(self.domains[domain].condition.as_ref()?.substitute(&mut |_, _| value.clone()))
+    }
+
+    /// `None` for an object, and for a value in an abstract domain.
+    pub fn type_of(&self, variable: &Variable) -> Option<Type> {
+        self.domains[variable.domain?].ty
+    }
+
+    /// Whether the predicate only records something about other facts, and is never typed by a user.
+    pub fn is_bookkeeping(&self, pred: Pred) -> bool {
+        match pred {
+            Pred::Entity(entity) => self.entities[entity].kind == EntityKind::Identified,
+            _ => matches!(pred, Pred::InDomain(_)),
+        }
+    }
+
+    /// Whether the predicate is an attribute of which an object has at most one value.
+    pub fn is_single(&self, pred: Pred) -> bool {
+        matches!(pred, Pred::Attribute(id) if self.attributes[id].is_single())
     }
 
     pub fn is_a(&self, entity: EntityId, ancestor: EntityId) -> bool {

@@ -75,3 +75,14 @@ pub struct Merging {
     /// Each cell has its column's type.
     pub rows: Vec<Vec<Expr>>,
 }
+
+impl Aggregate {
+    pub fn expr(&self) -> Option<&Expr> {
+        match self {
+            Aggregate::Count(_) => None,
+            Aggregate::Min(expr) | Aggregate::Max(expr) | Aggregate::Sum(expr, _) | Aggregate::Avg(expr, _) => {
+                Some(expr)
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The spec of a mediator as plain data, and the designing of one.
+
+mod checks;
+mod entry;
+mod expand;
+mod hints;
+mod names;
+mod refusals;
+mod rules;
+mod spec;
+mod text;
+
+pub use spec::*;
+
+use crate::base::{Diagnostic, Set, Texts};
+use crate::logic::Logic;
+use crate::model::{Model, SourceId, TargetId};
+use crate::reason::{self, Choice, Reach, Reasoner};
+use crate::rewrite::{Catalog, Rewriting, Tables, TargetRewriter};
+
+pub(crate) struct Designer<'a> {
+    texts: &'a Texts,
+    model: &'a Model,
+    pub catalog: Catalog<'a>,
+    reasoner: Reasoner<'a>,
+}
+
+/// A target's rewriting, with how its tables were chosen.
+pub(crate) struct Derivation {
+    pub target: TargetId,
+    /// The tables that can add a row, before the best were chosen among them.
+    candidates: Tables,
+    choice: Choice,
+    pub rewriting: Rewriting,
+}
+
+impl<'a> Designer<'a> {
+    pub fn new(texts: &'a Texts, model: &'a Model, logic: &'a Logic) -> Self {
+        Self { texts, model, catalog: Catalog::new(model, logic), reasoner: Reasoner::new(model, logic) }
+    }
+
+    pub fn derive(&self, target: TargetId) -> Derivation {
+        let rewriter = TargetRewriter::new(&self.catalog, target);
+        let candidates = rewriter.select(&|_| true);
+        let mut rewriting = rewriter.rewrite(&candidates, &self.reasoner);
+        // A table that adds nothing to others may still answer alone.
+        let is_preferred =
+            |&source: &SourceId| self.model.sources[source].warehouse || self.model.sources[source].complete;
+        let mut choice = Choice::default();
+        if candidates.relevant.iter().any(is_preferred) {
+            let preferred = candidates.relevant.iter().copied().filter(is_preferred).collect();
+            let lost = rewriter.lost(&preferred);
+            choice = self
+                .reasoner
+                .choose_tables(target, &Reach { tables: preferred.into_iter().collect(), lost, alternatives: None });
+        }
+        if !choice.answered.is_empty() || choice.complete.is_some() {
+            let is_chosen = |source| choice.complete.as_ref().is_none_or(|complete| complete.contains(&source));
+            let mut tables = rewriter.select_for(&choice.remainder, &is_chosen);
+            tables
+                .restricted
+                .extend(choice.answered.iter().map(|&alternative| (alternative, choice.warehouse.clone())));
+            tables.restricted.extend(
+                choice.complete.iter().flat_map(|complete| choice.remainder.iter().map(|&it| (it, complete.clone()))),
+            );
+            tables.read.extend(&choice.warehouse);
+            rewriting = rewriter.rewrite(&tables, &self.reasoner);
+        }
+        Derivation { target, candidates, choice, rewriting }
+    }
+
+    /// The derivations of these targets and of those that they read, each after those that it reads.
+    pub fn derive_all(&self, targets: &[TargetId]) -> Vec<Derivation> {
+        let mut derived = Vec::new();
+        let mut seen = Set::default();
+        targets.iter().for_each(|&target| self.derive_into(target, &mut seen, &mut derived));
+        derived
+    }
+
+    fn derive_into(&self, target: TargetId, seen: &mut Set<TargetId>, derived: &mut Vec<Derivation>) {
+        if seen.insert(target) {
+            let derivation = self.derive(target);
+            derivation.rewriting.targets.iter().for_each(|&inner| self.derive_into(inner, seen, derived));
+            derived.push(derivation);
+        }
+    }
+
+    pub fn mediator(&self, id: TargetId) -> Mediator {
+        let all = self.derive_all(&[id]);
+        let (derivation, target) = (&all[all.len() - 1], &self.model.targets[id]);
+        let reach = reach(&all);
+        let proof = (!derivation.rewriting.is_empty()).then(|| self.reasoner.verdict(id, &reach));
+        let correspondences: Set<_> = all.iter().flat_map(|it| &it.rewriting.correspondences).collect();
+        let mut mediator = Mediator {
+            name: target.name.to_string(),
+            note: target.note.clone(),
+            columns: target.variables[..target.columns.len()].iter().map(|column| self.column(column)).collect(),
+            tables: reach.tables.iter().map(|&source| self.model.sources[source].name.to_string()).collect(),
+            correspondences: correspondences
+                .into_iter()
+                .map(|&id| self.model.correspondences[id].name.to_string())
+                .collect(),
+            rules: self.rules(derivation),
+            flat_rules: expand::count(&derivation.rewriting).to_string(),
+            hints: self.hints(derivation),
+            checks: self.checks(derivation),
+            caveats: all.iter().flat_map(|it| &it.rewriting.caveats).cloned().collect::<Set<_>>().into_iter().collect(),
+            refusals: all.iter().flat_map(|it| self.refusals(it)).map(|refusal| refusal.message).collect(),
+            ..Mediator::default()
+        };
+        match proof {
+            None => mediator.verdict = Verdict::Empty,
+            Some(reason::Verdict::Equivalent { assumptions }) => {
+                (mediator.verdict, mediator.assumptions) = (Verdict::Equivalent, assumptions)
+            }
+            Some(reason::Verdict::Contained(found)) => {
+                (mediator.verdict, mediator.counterexample) = (Verdict::Contained, Some(found.into()))
+            }
+            Some(reason::Verdict::Unknown { reason }) => mediator.caveats.push(reason),
+        }
+        mediator
+    }
+
+    fn column(&self, column: &crate::model::Variable) -> Column {
+        let domain = column.domain.map(|domain| &self.model.schema.domains[domain]);
+        let (domain, ty) = domain
+            .map(|it| (it.name.to_string(), it.ty.map(|ty| ty.to_string()).unwrap_or_default()))
+            .unwrap_or_default();
+        Column { name: column.name.to_string(), domain, r#type: ty }
+    }
+
+    /// Why these targets cannot be loaded, if they cannot.
+    pub fn check_loadable(&self, derivations: &[Derivation]) -> Result<(), Vec<Diagnostic>> {
+        let refusals: Vec<Diagnostic> = derivations.iter().flat_map(|derivation| self.refusals(derivation)).collect();
+        if refusals.is_empty() { Ok(()) } else { Err(refusals) }
+    }
+}
+
+fn reach(derivations: &[Derivation]) -> Reach {
+    let mut tables: Vec<SourceId> = derivations.iter().flat_map(|it| &it.rewriting.tables).copied().collect();
+    tables.sort_unstable();
+    tables.dedup();
+    Reach { tables, lost: derivations.iter().flat_map(|it| &it.rewriting.lost).copied().collect(), alternatives: None }
+}

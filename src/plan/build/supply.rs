@@ -1,0 +1,222 @@
+//! Takes from the rows of one view the values and objects that entries ask for.
+
+use hashbrown::HashMap;
+
+use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
+use crate::logic::Guard;
+use crate::model::{Pred, quoted_table};
+use crate::plan::{Heading, JoinKind, Rel, Step, Summary};
+use crate::rewrite::{Entry, Family, Scope, Supply, View, ViewId, ViewOrigin, Visibility};
+
+use super::Mediation;
+use super::rows::{Rows, Slot, exprs};
+use super::source::TableRows;
+
+/// An object's number is its row's place, plus this much for each earlier object of that row.
+pub(super) const PLACES: i64 = 1 << 54;
+/// Added to the number of an object that nothing identifies. A merged object takes its least number, so it is below this
+/// if any of its rows identifies it.
+pub(super) const ANONYMOUS: i64 = 1 << 62;
+
+pub(super) struct Supplier<'v> {
+    pub id: ViewId,
+    pub view: &'v View,
+    pub scope: &'v Scope,
+    pub table: TableRows,
+    given: HashMap<(Supply, bool), Slot>,
+    /// What to do with the finished rows.
+    pub audits: Vec<Audit>,
+}
+
+pub(super) enum Audit {
+    /// Fail if a row passes the test, and show these values, the most frequent first.
+    Values(Expr, Vec<(Name, Expr)>, Diagnostic),
+    /// Fail if one row, of those that pass the test, got two results for its input.
+    Results(Expr, Expr, Expr, Diagnostic),
+    /// Count the rows that pass the test.
+    Count(Expr, String),
+}
+
+impl<'a> Mediation<'a, '_> {
+    pub(super) fn supplier(&mut self, id: ViewId, scope: &'a Scope) -> Supplier<'a> {
+        let view = &self.rewriting.views[id];
+        let mut table = match view.origin {
+            ViewOrigin::Source(source) => self.builder.source_rows(source),
+            ViewOrigin::Rule(_) => self.derived_rows(id, scope),
+            ViewOrigin::Target(target) => {
+                let (rel, cells) = self.builder.plan.scan(self.builder.targets[&target]);
+                let slots = (0..).map(Var).zip(cells.into_iter().map(|cell| vec![cell])).collect();
+                TableRows {
+                    rows: Rows { rel, slots },
+                    place: Expr::null(Type::Integer),
+                    part: Expr::null(Type::Integer),
+                }
+            }
+        };
+        for (term, variable) in (0..).map(Var).zip(&view.variables).filter(|_| view.source().is_none()) {
+            if let (Some(constant), Some(ty)) = (&variable.constant, self.model.schema.type_of(variable)) {
+                table.rows.slots.insert(term, vec![Expr::Const(constant.clone(), ty)]);
+            }
+        }
+        Supplier { id, view, scope, table, given: HashMap::new(), audits: Vec::new() }
+    }
+
+    /// The test that a row states the entry's facts.
+    pub(super) fn states(&self, supplier: &Supplier, entry: &Entry) -> Expr {
+        let (rows, view) = (&supplier.table.rows, supplier.view);
+        let atoms =
+            entry.facts.iter().map(|&fact| &view.facts[fact].atom).filter(|atom| !matches!(atom.pred, Pred::Target(_)));
+        let shown = atoms.flat_map(|atom| &atom.args).filter(|&&term| view.term(term).visibility == Visibility::Shown);
+        let present = shown.filter_map(|term| rows.slots.get(term)).map(|slot| slot[0].clone().present());
+        Expr::all(
+            [self.meets(supplier, &entry.guard)]
+                .into_iter()
+                .chain(present)
+                .chain(entry.filters.iter().map(|test| rows.evaluate(test))),
+        )
+    }
+
+    pub(super) fn meets(&self, supplier: &Supplier, guard: &Guard) -> Expr {
+        let tests =
+            supplier.view.source().into_iter().flat_map(|source| self.builder.logic.description(source).tests(guard));
+        supplier.table.rows.evaluate(&Expr::all(tests))
+    }
+
+    /// An object is taken `unmerged` by the links that are yet to merge it.
+    pub(super) fn take(&mut self, supplier: &mut Supplier<'a>, supply: &Supply, unmerged: bool) -> Slot {
+        let view = supplier.view;
+        let is_object = view.is_object(supply.term);
+        let wanted = (Supply { fact: if is_object { 0 } else { supply.fact }, ..supply.clone() }, unmerged);
+        if let Some(slot) = supplier.given.get(&wanted) {
+            return slot.clone();
+        }
+        let slot =
+            match self.builder.catalog.family_of(supply.term, [&view.facts[supply.fact].atom]).filter(|_| is_object) {
+                Some(family) => self.object(supplier, family, supply.term, unmerged),
+                None => vec![self.convert(supplier, supply)],
+            };
+        supplier.given.insert(wanted, slot.clone());
+        slot
+    }
+
+    fn object(&mut self, supplier: &mut Supplier<'a>, family: Family, term: Var, unmerged: bool) -> Slot {
+        let passed_on = supplier.table.rows.slots.get(&term).cloned();
+        if let Some(key) = self.rewriting.key(family) {
+            return passed_on.unwrap_or_else(|| {
+                let mut slot = Vec::new();
+                for (part, supply) in key.parts.iter().zip(&key.supplies[&(supplier.id, term)]) {
+                    let cells = self.take(supplier, supply, false);
+                    slot.extend(cells.into_iter().map(|cell| self.likeness(part.domain, cell)));
+                }
+                slot
+            });
+        }
+        let number = passed_on.map_or_else(|| self.number(supplier, family, term), |slot| slot[0].clone());
+        let Some(stage) = self.merged_numbers(family).filter(|_| !unmerged) else { return vec![number] };
+        let rel = &mut supplier.table.rows.rel;
+        let name = supplier.view.variables[term].name.clone();
+        let number = self.builder.plan.extend(rel, name.clone(), number);
+        let (merges, cells) = self.builder.plan.scan(stage);
+        *rel = std::mem::replace(rel, Rel::Unit).join(JoinKind::Left, merges, number.clone().equals(cells[0].clone()));
+        vec![self.builder.plan.extend(rel, name, Expr::first_of(vec![cells[1].clone(), number], Type::Integer))]
+    }
+
+    fn number(&mut self, supplier: &Supplier, family: Family, term: Var) -> Expr {
+        let view = supplier.view;
+        let earlier =
+            view.terms[..term.index()].iter().filter(|other| other.visibility == Visibility::Exposed).count() as i64;
+        if earlier >= ANONYMOUS / PLACES {
+            self.builder.refuse(
+                Diagnostic::error(format!(
+                    "one row describes more than {} objects that have no common key",
+                    ANONYMOUS / PLACES
+                ))
+                .at(view.variables[term].span, "")
+                .help("give these objects a key that every source has"),
+            );
+        }
+        let first = earlier % (ANONYMOUS / PLACES) * PLACES;
+        let keyed = self.rewriting.identities[&family].identified.get(&(supplier.id, term)).into_iter().flatten();
+        let offset = match Expr::any(keyed.map(|guard| self.meets(supplier, guard))) {
+            Expr::TRUE => Expr::integer(first),
+            Expr::FALSE => Expr::integer(first + ANONYMOUS),
+            test => {
+                Expr::Call(Op::Case, vec![test, Expr::integer(first), Expr::integer(first + ANONYMOUS)], Type::Integer)
+            }
+        };
+        let table = &supplier.table;
+        offset.plus(if self.is_one_for_each_part(view, term) { table.part.clone() } else { table.place.clone() })
+    }
+
+    /// Whether a part of a split text fills a single-valued attribute of the object, so that each part has its own.
+    fn is_one_for_each_part(&self, view: &View, object: Var) -> bool {
+        let Some(description) = view.source().map(|source| self.builder.logic.description(source)) else {
+            return false;
+        };
+        let mut varying = description.parts();
+        let is_single = |pred| self.model.schema.is_single(pred);
+        let atoms = || description.facts.iter().map(|fact| &fact.atom);
+        while let Some(atom) =
+            atoms().find(|it| is_single(it.pred) && varying.contains(&it.args[1]) && !varying.contains(&it.args[0]))
+        {
+            varying.insert(atom.args[0]);
+        }
+        varying.contains(&object)
+    }
+
+    /// A value in the form in which its domain compares it.
+    pub(super) fn likeness(&self, domain: Option<crate::model::DomainId>, value: Expr) -> Expr {
+        domain
+            .and_then(|domain| self.model.likeness(domain))
+            .map_or(value.clone(), |form| form.substitute(&mut |_, _| value.clone()))
+    }
+
+    /// The view's rows with all that was taken from them, once the conversions' checks are in place.
+    pub(super) fn finish(&mut self, supplier: Supplier) -> Rel {
+        let Supplier { table: TableRows { rows, place, .. }, audits, view, .. } = supplier;
+        if audits.is_empty() {
+            return rows.rel;
+        }
+        let table: Name = view.source().map_or("derived".into(), |source| self.model.sources[source].name.clone());
+        let plan = &mut self.builder.plan;
+        let rel = plan.keep(
+            format!("{}_converted", table.replace('.', "_")),
+            format!("Rows of {}, converted.", quoted_table(&table)),
+            rows.rel,
+        );
+        for audit in audits {
+            let mut summaries = Vec::new();
+            match audit {
+                Audit::Count(test, fate) => plan.steps.push(Step::Count(crate::plan::Count {
+                    table: table.clone(),
+                    fate,
+                    rows: rel.clone().filter(test),
+                })),
+                Audit::Values(test, values, diagnostic) => {
+                    plan.check_values(
+                        rel.clone().filter(test),
+                        values,
+                        view.source().map(|_| place.clone()),
+                        diagnostic,
+                    );
+                }
+                Audit::Results(test, input, result, diagnostic) => {
+                    let cells = [("place".into(), place.clone()), ("input".into(), input), ("result".into(), result)];
+                    let (suspects, columns) = plan.select(rel.clone().filter(test), cells);
+                    let least = plan.summarise(&mut summaries, "least", Summary::Min(columns[2].expr()));
+                    let greatest = plan.summarise(&mut summaries, "greatest", Summary::Max(columns[2].expr()));
+                    let faults = suspects
+                        .group(columns[..2].to_vec(), summaries)
+                        .filter(least.clone().compare(Op::NotEqual, greatest.clone()));
+                    let at = columns[0].expr().only_if(if view.source().is_some() { Expr::TRUE } else { Expr::FALSE });
+                    let values = [("value", columns[1].expr()), ("one result", least), ("another", greatest)];
+                    let shown = [(Heading::Place, at)]
+                        .into_iter()
+                        .chain(values.map(|(name, cell)| (Heading::Value(name.into()), cell)));
+                    plan.check(faults, shown.collect(), diagnostic);
+                }
+            }
+        }
+        rel
+    }
+}

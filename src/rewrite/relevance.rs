@@ -1,0 +1,151 @@
+//! Finds the views and rules that can bear on some questions, and prepares those alone.
+
+use hashbrown::HashMap;
+
+use crate::base::{Expr, Map, Set, Var};
+use crate::logic::{Head, RuleId};
+use crate::model::{Choice, CorrespondenceId, CorrespondenceKind, Pred, SourceId};
+
+use super::closure::{Closer, Interest};
+use super::normalise::Normaliser;
+use super::{Block, Catalog, Family, Link, Question, View, ViewId, ViewOrigin};
+
+pub(super) struct Setting {
+    pub views: Vec<View>,
+    /// The facts of each predicate, as a view and a place among its facts.
+    pub facts: HashMap<Pred, Vec<(ViewId, usize)>>,
+    /// What the body of each deriving rule asks.
+    pub derivations: Map<RuleId, Question>,
+    /// What the body of each conversion between representations asks, if it has atoms.
+    pub contexts: Map<CorrespondenceId, Question>,
+    pub links: Vec<Link>,
+}
+
+impl Setting {
+    pub fn new(catalog: &Catalog, questions: &[&Question], readable: &dyn Fn(SourceId) -> bool) -> Setting {
+        let mut setting = Setting {
+            views: Vec::new(),
+            facts: HashMap::new(),
+            derivations: Map::default(),
+            contexts: Map::default(),
+            links: Vec::new(),
+        };
+        let mut interest = Interest::default();
+        questions.iter().for_each(|question| take_interest(catalog, &mut interest, question, false));
+        let mut linked = Set::default();
+        while setting.widen(catalog, &mut interest, &mut linked) {}
+
+        let stating = interest.leading.iter().flat_map(|&pred| catalog.sources_stating(pred));
+        let mut sources: Vec<SourceId> = stating.copied().filter(|&source| readable(source)).collect();
+        sources.sort_unstable();
+        sources.dedup();
+        let mut closer = Closer::new(catalog, &interest);
+        setting.views.extend(sources.into_iter().map(|source| View::of_source(catalog, &mut closer, source)));
+        setting.views.extend(setting.derivations.keys().map(|&rule| View::of_rule(catalog, &mut closer, rule)));
+        for pred in &interest.asked {
+            if let Pred::Target(target) = pred {
+                setting.views.push(View::of_target(catalog, *target));
+            }
+        }
+        for (id, view) in ViewId::enumerate(&setting.views) {
+            for (place, atom) in view.atoms().enumerate() {
+                setting.facts.entry(atom.pred).or_default().push((id, place));
+            }
+        }
+        setting
+    }
+
+    pub fn facts_of(&self, pred: Pred) -> &[(ViewId, usize)] {
+        self.facts.get(&pred).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn derivation(&self, view: ViewId) -> Option<&Question> {
+        if let ViewOrigin::Rule(rule) = self.views[view].origin { self.derivations.get(&rule) } else { None }
+    }
+
+    /// Takes in the rules that what is asked so far calls for. Returns whether there were any.
+    fn widen(&mut self, catalog: &Catalog, interest: &mut Interest, linked: &mut Set<RuleId>) -> bool {
+        let before = (linked.len(), self.contexts.len(), self.derivations.len());
+        let families = asked_families(catalog, interest);
+        for (id, rule) in RuleId::enumerate(&catalog.logic.rules) {
+            if Link::family(catalog, rule).is_some_and(|family| families.contains(&family)) && linked.insert(id) {
+                self.links.extend(
+                    Link::new(catalog, id).inspect(|link| take_interest(catalog, interest, &link.question, true)),
+                );
+            }
+        }
+        for (id, conversion) in CorrespondenceId::enumerate(&catalog.model.correspondences) {
+            if let CorrespondenceKind::Convert { anchor, .. } = &conversion.kind
+                && !self.contexts.contains_key(&id)
+                && anchor.as_ref().is_none_or(|anchor| interest.asked.contains(&anchor.pred))
+                && let Some(question) = super::route::context(catalog, id)
+            {
+                take_interest(catalog, interest, &question, false);
+                self.contexts.insert(id, question);
+            }
+        }
+        interest.leading = catalog.leading_to(&interest.asked);
+        let mut closer = Closer::new(catalog, interest);
+        let mut found = Vec::new();
+        for &id in catalog.deriving.iter().filter(|id| !self.derivations.contains_key(*id)) {
+            let rule = &catalog.logic.rules[id];
+            let Head::All(head) = &rule.head else { continue };
+            if head.atoms.iter().any(|atom| interest.leading.contains(&atom.pred))
+                && !View::of_rule(catalog, &mut closer, id).facts.is_empty()
+            {
+                let given = rule.body.vars();
+                let is_given = |var: &Var| given.contains(var) && rule.variables[*var].constant.is_none();
+                // A conversion's inputs tell which of them it has no result for.
+                let inputs = rule.body.calls.last().into_iter().flat_map(|(_, tuples)| tuples[0].iter().copied());
+                let outputs: Set<Var> = head.vars().into_iter().chain(inputs).filter(is_given).collect();
+                found
+                    .push((id, Normaliser::rule(catalog, rule, &rule.body, outputs.into_iter().collect(), Vec::new())));
+            }
+        }
+        found.iter().for_each(|(_, question)| take_interest(catalog, interest, question, true));
+        self.derivations.extend(found);
+        before != (linked.len(), self.contexts.len(), self.derivations.len())
+    }
+}
+
+fn asked_families(catalog: &Catalog, interest: &Interest) -> Set<Family> {
+    interest.positions.iter().filter_map(|&(pred, position)| catalog.family_at(pred, position)).collect()
+}
+
+/// A rule's question accepts an unknown object even as an output: its view passes the object on.
+fn take_interest(catalog: &Catalog, interest: &mut Interest, question: &Question, of_rule: bool) {
+    for block in question.all_blocks() {
+        let is_open = |var: Var| question.is_object(var) || !block.needed.contains(&var);
+        for atom in &block.atoms {
+            interest.asked.insert(atom.pred);
+            for (position, &var) in atom.args.iter().enumerate() {
+                if question.is_object(var) {
+                    interest.positions.insert((atom.pred, position));
+                }
+                if is_open(var) {
+                    interest.open.insert((atom.pred, position));
+                }
+            }
+            if let Pred::Attribute(id) = atom.pred {
+                let choices = catalog.model.schema.attributes[id].choices.iter();
+                interest.asked.extend(choices.filter_map(|choice| {
+                    if let Choice::Latest(by) = choice { Some(Pred::Attribute(*by)) } else { None }
+                }));
+            }
+        }
+        let open: Set<Var> = block.atom_vars().filter(|&var| is_open(var)).collect();
+        interest.depth = interest.depth.max(open.len());
+        interest.floating |= floats(block, &|var| !is_open(var) || !of_rule && block.needed.contains(&var));
+    }
+}
+
+/// Whether some connected atoms have no variable that ties them to a row's own terms.
+fn floats(block: &Block, is_tied: &dyn Fn(Var) -> bool) -> bool {
+    let in_conditions = block.conditions.iter().flat_map(Expr::vars);
+    let mut tied: Set<Var> = block.atom_vars().filter(|&var| is_tied(var)).chain(in_conditions).collect();
+    let mut loose: Vec<_> = block.atoms.iter().collect();
+    while let Some(place) = loose.iter().position(|atom| atom.args.iter().any(|var| tied.contains(var))) {
+        tied.extend(&loose.swap_remove(place).args);
+    }
+    !loose.is_empty()
+}

@@ -1,0 +1,143 @@
+//! Anything with rows that state facts: a source, a rule that derives facts, or another target.
+
+use crate::base::{Expr, Var, ids};
+use crate::logic::{Fact, Guard, Head, RuleId};
+use crate::model::{Atom, Pred, SourceId, TargetId, Variables};
+
+use super::Catalog;
+use super::closure::Closer;
+
+ids! {
+    ViewId => View;
+}
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub origin: ViewOrigin,
+    /// Those of its declaration, then those that rules invent.
+    pub variables: Variables,
+    /// One for each variable.
+    pub terms: Vec<Term>,
+    /// Closed under local rules, and cut down to those that some question asks for.
+    pub facts: Vec<Fact>,
+    /// What is known of its hidden values.
+    pub bounds: Vec<(Guard, Expr)>,
+    /// Rules would have invented more than the limit allows.
+    pub truncated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ViewOrigin {
+    Source(SourceId),
+    Rule(RuleId),
+    Target(TargetId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Term {
+    pub visibility: Visibility,
+    /// Nothing is said of it but that it fills one attribute, so any other filler of that attribute says as much.
+    pub bare: bool,
+    pub inventor: Option<RuleId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// A value that the row has.
+    Shown,
+    /// An object that a rule's body found.
+    Given,
+    /// An object of the row's own that others can meet, so it gets an identity.
+    Exposed,
+    /// Known to this row alone.
+    Hidden,
+}
+
+/// A term of a view.
+pub type Occurrence = (ViewId, Var);
+
+impl View {
+    pub fn term(&self, var: Var) -> &Term {
+        &self.terms[var.index()]
+    }
+
+    pub fn is_hidden(&self, var: Var) -> bool {
+        self.term(var).visibility == Visibility::Hidden
+    }
+
+    pub fn is_object(&self, var: Var) -> bool {
+        self.variables[var].domain.is_none()
+    }
+
+    pub fn source(&self) -> Option<SourceId> {
+        if let ViewOrigin::Source(source) = self.origin { Some(source) } else { None }
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.facts.iter().map(|fact| &fact.atom)
+    }
+
+    pub(super) fn of_source(catalog: &Catalog, closer: &mut Closer, id: SourceId) -> View {
+        let description = catalog.logic.description(id);
+        let visibility = |var: Var| if description.shown[var.index()] { Visibility::Shown } else { Visibility::Hidden };
+        let mut view = View::new(ViewOrigin::Source(id), &catalog.model.sources[id].variables, visibility);
+        view.bounds.clone_from(&description.bounds);
+        view.mark_bare(catalog, &description.facts);
+        view.truncated = !closer.close(&mut view, &[], &description.facts);
+        view
+    }
+
+    /// Its facts are those that the rule adds to its body.
+    pub(super) fn of_rule(catalog: &Catalog, closer: &mut Closer, id: RuleId) -> View {
+        let rule = &catalog.logic.rules[id];
+        let given = rule.body.vars();
+        let visibility = |var: Var| match (given.contains(&var), &rule.variables[var]) {
+            (_, variable) if variable.constant.is_some() => Visibility::Shown,
+            (true, variable) if variable.domain.is_some() => Visibility::Shown,
+            (true, _) => Visibility::Given,
+            (false, _) => Visibility::Hidden,
+        };
+        let mut view = View::new(ViewOrigin::Rule(id), &rule.variables, visibility);
+        let Head::All(head) = &rule.head else { return view };
+        view.terms
+            .iter_mut()
+            .filter(|term| term.visibility == Visibility::Hidden)
+            .for_each(|term| term.inventor = Some(id));
+        view.bounds = head.conditions.iter().map(|test| (Guard::new(), test.clone())).collect();
+        let facts = |atoms: &[Atom]| {
+            atoms.iter().map(|atom| Fact { guard: Guard::new(), atom: atom.clone() }).collect::<Vec<_>>()
+        };
+        view.mark_bare(catalog, &facts(&head.atoms));
+        view.truncated = !closer.close(&mut view, &facts(&rule.body.atoms), &facts(&head.atoms));
+        view
+    }
+
+    pub(super) fn of_target(catalog: &Catalog, id: TargetId) -> View {
+        let target = &catalog.model.targets[id];
+        let mut view = View::new(ViewOrigin::Target(id), &target.variables, |_| Visibility::Shown);
+        let atom = Atom::new(Pred::Target(id), (0..target.columns.len()).map(Var::new));
+        view.facts.push(Fact { guard: Guard::new(), atom });
+        view
+    }
+
+    fn new(origin: ViewOrigin, variables: &Variables, visibility: impl Fn(Var) -> Visibility) -> View {
+        let term = |var| Term { visibility: visibility(var), bare: false, inventor: None };
+        let terms = (0..variables.len()).map(Var::new).map(term).collect();
+        View { origin, variables: variables.clone(), terms, facts: Vec::new(), bounds: Vec::new(), truncated: false }
+    }
+
+    fn mark_bare(&mut self, catalog: &Catalog, facts: &[Fact]) {
+        for (place, fact) in facts.iter().enumerate().filter(|(_, fact)| matches!(fact.atom.pred, Pred::Attribute(_))) {
+            let filler = fact.atom.args[1];
+            let says_more = |(other_place, other): (usize, &Fact)| {
+                other_place != place
+                    && other.atom.args.contains(&filler)
+                    && !catalog.implied(&fact.atom).any(|it| it == other.atom)
+            };
+            self.terms[filler.index()].bare = self.is_hidden(filler)
+                && filler != fact.atom.args[0]
+                && !facts.iter().enumerate().any(says_more)
+                && !self.bounds.iter().any(|(_, bound)| bound.vars().contains(&filler));
+        }
+    }
+}
