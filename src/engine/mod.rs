@@ -1,3 +1,51 @@
-//! Runs plans on files.
+//! Runs a plan: files in, SQL on DataFusion, tables published.
 
+mod batch;
+mod components;
+mod database;
+mod emptiness;
+mod evidence;
+#[cfg(test)]
+mod fixtures;
 mod functions;
+mod growth;
+mod layout;
+mod load;
+mod options;
+mod parallel;
+mod progress;
+mod publish;
+mod read;
+mod report;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::sync::mpsc;
+use std::{panic, thread};
+
+use indicatif::ProgressBar;
+
+use crate::base::Diagnostic;
+use crate::plan::Plan;
+
+pub use options::{Format, RunOptions};
+pub use report::{Fate, OutputReport, Report, TableReport};
+
+/// Writes every output of the plan, or none and says why.
+pub fn run(plan: &Plan, options: &RunOptions) -> Result<Report, Vec<Diagnostic>> {
+    let bar = ProgressBar::hidden();
+    let (alive, running) = mpsc::channel();
+    thread::scope(|scope| {
+        // A thread of its own has a deep stack, and is outside any asynchronous runtime of the caller's.
+        let loader = thread::Builder::new().stack_size(database::STACK_BYTES).spawn_scoped(scope, || {
+            let _alive = alive;
+            load::load(plan, options, &bar)
+        });
+        let loader = loader.map_err(|error| vec![Diagnostic::error(format!("cannot start the load: {error}"))])?;
+        if options.progress {
+            progress::show(&bar, &running);
+        }
+        loader.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+    })
+}
