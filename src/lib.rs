@@ -32,6 +32,9 @@ mod rewrite;
 mod sql;
 mod syntax;
 
+pub use base::Value;
+#[cfg(feature = "engine")]
+pub use engine::{Fate, Format, OutputReport, Report, RunOptions, TableReport};
 pub use mediator::{Column, Counterexample, Design, Hint, HintKind, Mediator, MergingTemplate, Rule, Verdict};
 pub use project::{Error, Project};
 pub use sql::Dialect;

@@ -70,6 +70,7 @@ impl fmt::Display for Report {
         let tables = self.tables.iter().map(|table| (&table.name, table.account()));
         let outputs = self.outputs.iter().map(|output| (&output.name, output.account()));
         let lines = tables.chain(outputs).filter(|(_, account)| !account.is_empty());
-        f.write_str(&aligned(&lines.map(|(name, account)| vec![name.clone(), account]).collect::<Vec<_>>()))
+        let lines: Vec<_> = lines.map(|(name, account)| vec![name.clone(), account]).collect();
+        writeln!(f, "{}", aligned(&lines))
     }
 }

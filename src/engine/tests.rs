@@ -107,7 +107,7 @@ fn every_type_survives_both_formats() {
     let report = bench.run(&bench.options()).replace('\\', "/");
     assert_eq!(
         report,
-        "t     2 rows read, 1 used\nall   2 rows written to out/all.csv\nlone  2 rows written to out/lone.csv"
+        "t     2 rows read, 1 used\nall   2 rows written to out/all.csv\nlone  2 rows written to out/lone.csv\n"
     );
     assert_eq!(bench.written("all.csv"), format!("{header}{first},2,,,,,\n"));
     assert_eq!(bench.written("lone.csv"), "c5\ntrue\n\"\"\n");

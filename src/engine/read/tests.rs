@@ -59,7 +59,7 @@ fn assert_says(told: &str, part: &str) {
 fn finds_the_header_and_the_delimiter() {
     assert_eq!(stock("\u{feff}\"Stock\" list;;\r\n;;\r\n Qty ;x;SKU\r\n1;;007\r\n\r\n;;\r\n;a,b;B"), "4=007|1 7=B|~");
     assert_eq!(stock("sku\tqty\rA\t1\r \rB\t2\t\t\r"), "2=A|1 4=B|2");
-    assert_eq!(stock("sep=§\nsku§qty§\nA°§1\n"), "3=A°|1");
+    assert_eq!(stock("sep=:\nsku:qty:\nA°:1\n"), "3=A°|1");
     assert_eq!(stock("sku|qty\n"), "");
     assert_eq!(read("f", b"Title\nsku\na;b\n\"c,d\"\n", &STOCK[..1], ReadOptions::default()), "3=a;b 4=c,d");
     assert_eq!(read("f", b"x;sku\n1,5;a\n", &STOCK[..1], ReadOptions::default()), "2=a");

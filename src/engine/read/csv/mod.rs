@@ -91,7 +91,7 @@ fn repeats_header(shape: &Shape, cells: &[Cow<str>]) -> bool {
 }
 
 fn ragged(source: Source, shape: &Shape, cells: &[Cow<str>], line: usize) -> Faults {
-    let delimiter = shape.dialect.delimiter.to_string();
+    let delimiter = char::from(shape.dialect.delimiter).to_string();
     let expected = if shape.header.is_empty() { "a row of this table" } else { "the header" };
     let (row, found) = (quoted(&cells.join(&delimiter)), counted(cells.len(), "cell"));
     let help = if cells.len() > shape.width {

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
 use crate::engine::read::text::line_ends;
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    pub delimiter: char,
+    /// An ASCII character.
+    pub delimiter: u8,
     /// Spaces may stand around a quoted cell.
     pub padded: bool,
 }
@@ -22,25 +23,25 @@ pub enum BrokenQuote {
 impl Dialect {
     /// Whether a quoted cell is open at the end of these whole lines, given whether one was at their start.
     pub fn ends_in_quote(self, lines: &[u8], mut open: bool) -> bool {
-        let mut delimiter = [0; 4];
-        let delimiter = self.delimiter.encode_utf8(&mut delimiter).as_bytes();
         let mut after_closing = None;
-        for quote in memchr::memchr_iter(b'"', lines) {
+        for quote in memchr_iter(b'"', lines) {
             if open {
                 (open, after_closing) = (false, Some(quote + 1));
             } else {
                 let padding = lines[..quote].iter().rev().take_while(|byte| self.is_padding(**byte)).count();
-                let before = &lines[..quote - padding];
-                open = after_closing == Some(quote)
-                    || matches!(before.last(), None | Some(b'\n' | b'\r'))
-                    || before.ends_with(delimiter);
+                let before = lines[..quote - padding].last();
+                open = after_closing == Some(quote) || before.is_none_or(|byte| self.ends_cell(*byte));
             }
         }
         open
     }
 
+    fn ends_cell(self, byte: u8) -> bool {
+        byte == self.delimiter || byte == b'\n' || byte == b'\r'
+    }
+
     fn is_padding(self, byte: u8) -> bool {
-        self.padded && byte == b' ' && self.delimiter != ' '
+        self.padded && byte == b' ' && self.delimiter != b' '
     }
 }
 
@@ -61,21 +62,19 @@ impl<'a> Records<'a> {
             return Ok(None);
         }
         let first_line = self.line;
-        let delimiter = self.dialect.delimiter;
-        let lead = delimiter.encode_utf8(&mut [0; 4]).as_bytes()[0];
         loop {
             let cell_line = self.line;
             cells.push(match self.unpadded().strip_prefix('"') {
                 Some(inside) => self.quoted(inside)?,
-                None => Cow::Borrowed(self.plain(lead)),
+                None => Cow::Borrowed(self.plain()),
             });
-            if self.at_delimiter(self.rest, lead) {
-                self.rest = &self.rest[delimiter.len_utf8()..];
-            } else if self.rest.is_empty() || self.rest.starts_with(['\n', '\r']) {
-                self.skip_line();
-                return Ok(Some(first_line));
-            } else {
-                return Err(BrokenQuote::TextAfter(cell_line));
+            match self.rest.bytes().next() {
+                Some(byte) if byte == self.dialect.delimiter => self.rest = &self.rest[1..],
+                None | Some(b'\n' | b'\r') => {
+                    self.skip_line();
+                    return Ok(Some(first_line));
+                }
+                Some(_) => return Err(BrokenQuote::TextAfter(cell_line)),
             }
         }
     }
@@ -93,19 +92,8 @@ impl<'a> Records<'a> {
         &self.rest[self.rest.bytes().take_while(|byte| self.dialect.is_padding(*byte)).count()..]
     }
 
-    /// `lead` is the first byte of the delimiter, and usually all of it.
-    fn at_delimiter(&self, text: &str, lead: u8) -> bool {
-        text.as_bytes().first() == Some(&lead) && (lead.is_ascii() || text.starts_with(self.dialect.delimiter))
-    }
-
-    fn plain(&mut self, lead: u8) -> &'a str {
-        let bytes = self.rest.as_bytes();
-        let stop_from =
-            |start: usize| memchr3(lead, b'\n', b'\r', &bytes[start..]).map_or(bytes.len(), |at| start + at);
-        let mut end = stop_from(0);
-        while bytes.get(end) == Some(&lead) && !self.at_delimiter(&self.rest[end..], lead) {
-            end = stop_from(end + 1);
-        }
+    fn plain(&mut self) -> &'a str {
+        let end = memchr3(self.dialect.delimiter, b'\n', b'\r', self.rest.as_bytes()).unwrap_or(self.rest.len());
         let cell;
         (cell, self.rest) = self.rest.split_at(end);
         cell
@@ -122,7 +110,7 @@ impl<'a> Records<'a> {
             (end, has_quotes) = (end + 2, true);
         }
         let cell = &inside[..end];
-        if memchr::memchr2(b'\n', b'\r', cell.as_bytes()).is_some() {
+        if memchr2(b'\n', b'\r', cell.as_bytes()).is_some() {
             self.line += line_ends(cell.as_bytes());
         }
         self.rest = &inside[end + 1..];

@@ -12,7 +12,7 @@ use crate::engine::read::{Faults, Source};
 use super::records::{Dialect, Records};
 use super::{broken_quote, is_blank};
 
-const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// How many lines are searched for a header, or compared to find the delimiter of a file without one.
 const LINES_SAMPLED: usize = 100;
@@ -58,11 +58,13 @@ fn readers<'a>(source: Source, text: &'a str) -> Vec<Records<'a>> {
     let options = &source.table.file.options;
     let reader = |delimiter| Records { rest: text, line: 1, dialect: Dialect { delimiter, padded: options.trim } };
     let announced = announced_delimiter(text);
-    let mut readers = match options.delimiter.or(announced) {
+    let mut readers = match options.delimiter.and_then(|delimiter| u8::try_from(delimiter).ok()).or(announced) {
         Some(delimiter) => vec![reader(delimiter)],
-        None => {
-            DELIMITERS.into_iter().sorted_by_key(|delimiter| Some(*delimiter) == options.decimal).map(reader).collect()
-        }
+        None => DELIMITERS
+            .into_iter()
+            .sorted_by_key(|delimiter| Some(char::from(*delimiter)) == options.decimal)
+            .map(reader)
+            .collect(),
     };
     if announced.is_some() {
         readers.iter_mut().for_each(Records::skip_line);
@@ -71,9 +73,9 @@ fn readers<'a>(source: Source, text: &'a str) -> Vec<Records<'a>> {
 }
 
 /// Excel reads and writes a first line such as `sep=;`.
-fn announced_delimiter(text: &str) -> Option<char> {
+fn announced_delimiter(text: &str) -> Option<u8> {
     let line = text.split(['\n', '\r']).next()?.trim_matches('"');
-    line.strip_prefix("sep=").or_else(|| line.strip_prefix("SEP="))?.chars().exactly_one().ok()
+    line.strip_prefix("sep=").or_else(|| line.strip_prefix("SEP="))?.bytes().exactly_one().ok()
 }
 
 /// A reader at the first line that has every wanted name. Failing that, at the one that looks most like a header.
@@ -110,7 +112,7 @@ fn most_regular<'a>(source: Source, readers: &[Records<'a>]) -> Result<Records<'
     };
     match readers.iter().max_set_by_key(merit)[..] {
         [first, second, ..] if merit(&first).0 => {
-            let [one, other] = [first, second].map(|reader| quoted(&reader.dialect.delimiter.to_string()));
+            let [one, other] = [first, second].map(|reader| quoted(&char::from(reader.dialect.delimiter).to_string()));
             let cause = format!("the delimiter may be {one} or {other}");
             Err(source.fault(first.line, cause, "say which, as in `with (delimiter = ';')`"))
         }
