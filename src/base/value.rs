@@ -45,17 +45,26 @@ impl fmt::Display for Type {
 /// A constant. The derived order and equality are structural: `1.0` and `1` differ.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
+    /// No value.
     Null,
+    /// A `text`.
     Text(Name),
+    /// An `integer`.
     Integer(i64),
     /// `digits` divided by ten to the power of `scale`.
     Decimal {
+        /// The number without its point.
         digits: i128,
+        /// How many of its digits follow the point.
         scale: u8,
     },
+    /// A `float`.
     Float(ordered_float::OrderedFloat<f64>),
+    /// A `boolean`.
     Boolean(bool),
+    /// A `date`.
     Date(NaiveDate),
+    /// A `timestamp`, which has no time zone.
     Timestamp(NaiveDateTime),
 }
 

@@ -135,7 +135,9 @@ impl<'a> Load<'a> {
     fn read(&mut self, stage: StageId, table: &Table) -> Result<()> {
         match self.inputs.of(stage).and_then(|paths| read::read(table, paths, self.bar)) {
             Ok(contents) => {
-                self.account(&table.name).rows_read = Some(count_rows(&contents.batches));
+                let account = self.account(&table.name);
+                account.rows_read = Some(count_rows(&contents.batches));
+                account.title_rows = contents.title_rows;
                 self.outcome.origins.insert(stage, contents.origins);
                 self.database.store(stage, &contents.batches)
             }

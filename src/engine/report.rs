@@ -25,6 +25,8 @@ pub struct TableReport {
     pub name: String,
     /// The rows of its files, without headers, title rows and empty rows. `None` if it has no file.
     pub rows_read: Option<usize>,
+    /// The rows that were skipped because they stand above a header.
+    pub title_rows: usize,
     /// How many rows were used, ignored or left out, and why.
     pub fates: Vec<Fate>,
 }
@@ -55,7 +57,9 @@ impl TableReport {
     fn account(&self) -> String {
         let read = self.rows_read.map(|rows| format!("{} read", counted(rows, "row")));
         let fates = self.fates.iter().filter(|fate| fate.rows > 0).map(|fate| format!("{} {}", fate.rows, fate.fate));
-        read.into_iter().chain(fates).collect::<Vec<_>>().join(", ")
+        let titles =
+            (self.title_rows > 0).then(|| format!("{} above the header skipped", counted(self.title_rows, "row")));
+        read.into_iter().chain(fates).chain(titles).collect::<Vec<_>>().join(", ")
     }
 }
 

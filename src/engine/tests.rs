@@ -138,6 +138,13 @@ fn every_failed_check_shows_its_rows_and_nothing_is_written() {
 }
 
 #[test]
+fn title_rows_are_accounted_for() {
+    let mut bench = Bench::new();
+    bench.source("sep=;\r\nPairs;\r\n;\r\na;b\r\n", PAIR);
+    assert_eq!(bench.run(&bench.options()), "t  0 rows read, 1 row above the header skipped\n");
+}
+
+#[test]
 fn every_unreadable_table_is_reported() {
     let mut bench = Bench::new();
     let stage = bench.read("gone.csv", PAIR);

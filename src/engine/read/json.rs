@@ -80,7 +80,7 @@ fn parse<'a>(source: Source<'a>, block: &Block) -> Result<Part<'a>, Faults> {
         lines.push(line);
     }
     let columns = columns.into_iter().map(ColumnBuilder::finish).collect();
-    Ok(Part { path: source.path, lines, columns, keys: Some(keys.into_keys().map(Cow::into_owned).collect()) })
+    Ok(Part { keys: Some(keys.into_keys().map(Cow::into_owned).collect()), ..Part::new(source.path, lines, columns) })
 }
 
 fn push(column: &mut ColumnBuilder, value: Option<&RawValue>) -> serde_json::Result<()> {

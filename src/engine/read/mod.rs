@@ -38,6 +38,7 @@ type Jobs<'a> = Box<dyn Iterator<Item = Result<Job<'a>, Faults>> + Send + 'a>;
 pub struct Contents {
     pub batches: Vec<Batch>,
     pub origins: Origins,
+    pub title_rows: usize,
 }
 
 pub fn read(table: &Table, paths: &[PathBuf], bar: &ProgressBar) -> Result<Contents, Faults> {

@@ -73,7 +73,7 @@ impl<'a> Opened<'a> {
             let stored = batch.column(read.partition_point(|other| other < position));
             convert(stored, column.ty, &table.file.options).map_err(|error| format!("in `{}`, {error}", column.name))
         });
-        Ok(Part { path, lines, columns: columns.try_collect()?, keys: None })
+        Ok(Part::new(path, lines, columns.try_collect()?))
     }
 }
 

@@ -19,13 +19,22 @@ pub struct Part<'a> {
     pub columns: Vec<Cells>,
     /// For JSON Lines, the keys that occur.
     pub keys: Option<Set<String>>,
+    /// For the first piece of a CSV file, the rows above its header.
+    pub title_rows: usize,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(path: &'a Path, lines: Lines, columns: Vec<Cells>) -> Self {
+        Self { path, lines, columns, keys: None, title_rows: 0 }
+    }
 }
 
 pub fn assemble(table: &Table, parts: Vec<Part>) -> Contents {
     // Nearly always every cell fits, and then all columns of reasons share these nulls.
     let longest = parts.iter().map(|part| part.lines.rows()).max().unwrap_or(0);
     let no_reasons = new_null_array(&DataType::Utf8View, longest);
-    let mut contents = Contents { batches: Vec::new(), origins: Origins::new(table.name.clone()) };
+    let title_rows = parts.iter().map(|part| part.title_rows).sum();
+    let mut contents = Contents { batches: Vec::new(), origins: Origins::new(table.name.clone()), title_rows };
     let mut before = 0;
     for part in parts {
         let rows = part.lines.rows();

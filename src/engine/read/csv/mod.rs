@@ -24,12 +24,14 @@ pub fn jobs(source: Source) -> Result<Jobs, Faults> {
     let (start, line) = (first.bytes.len() - rows.rest.len(), rows.line);
     first.bytes.drain(..start);
     first.line = line;
-    let (shape, mut first) = (Arc::new(shape), Some(first).filter(|block| !block.bytes.is_empty()));
+    let (shape, mut first) = (Arc::new(shape), Some(first));
     let mut next_job = move || {
+        let is_first = first.is_some();
         let mut block = first.take().map_or_else(|| file.block(), Ok)?;
         complete_record(&mut file, &mut block, shape.dialect)?;
         let shape = shape.clone();
-        Ok((!block.bytes.is_empty()).then(|| Box::new(move || parse(source, &shape, &block)) as Job))
+        let (title_rows, is_due) = (if is_first { shape.title_rows } else { 0 }, is_first || !block.bytes.is_empty());
+        Ok(is_due.then(|| Box::new(move || Ok(Part { title_rows, ..parse(source, &shape, &block)? })) as Job))
     };
     Ok(Box::new(std::iter::from_fn(move || next_job().transpose())))
 }
@@ -60,7 +62,7 @@ fn parse<'a>(source: Source<'a>, shape: &Shape, block: &Block) -> Result<Part<'a
         lines.push(line);
         columns.iter_mut().zip(&shape.positions).for_each(|(column, position)| column.push_cell(&cells[*position]));
     }
-    Ok(Part { path: source.path, lines, columns: columns.into_iter().map(ColumnBuilder::finish).collect(), keys: None })
+    Ok(Part::new(source.path, lines, columns.into_iter().map(ColumnBuilder::finish).collect()))
 }
 
 fn is_blank(cells: &[Cow<str>]) -> bool {
@@ -94,7 +96,9 @@ fn ragged(source: Source, shape: &Shape, cells: &[Cow<str>], line: usize) -> Fau
     let delimiter = char::from(shape.dialect.delimiter).to_string();
     let expected = if shape.header.is_empty() { "a row of this table" } else { "the header" };
     let (row, found) = (quoted(&cells.join(&delimiter)), counted(cells.len(), "cell"));
-    let help = if cells.len() > shape.width {
+    let help = if cells.iter().any(|cell| cell.starts_with(" \"")) {
+        "`with (trim = true)` allows spaces before a quoted cell".into()
+    } else if cells.len() > shape.width {
         format!("put a cell that holds {} in quotes, or name another `delimiter`", quoted(&delimiter))
     } else {
         "complete the row or remove it; a cell that holds a line break needs quotes".into()

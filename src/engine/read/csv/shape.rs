@@ -19,6 +19,8 @@ const LINES_SAMPLED: usize = 100;
 
 pub struct Shape {
     pub dialect: Dialect,
+    /// The lines above the header that have something on them.
+    pub title_rows: usize,
     /// Empty if the file has none.
     pub header: Vec<String>,
     /// For each column of the table, its position in a row.
@@ -42,15 +44,19 @@ pub fn find<'a>(source: Source, text: &'a str) -> Result<(Shape, Records<'a>), F
     if options.headerless {
         let positions = positions(source).collect_vec();
         let width = width.max(needed_width(source));
-        return Ok((Shape { dialect, header: Vec::new(), positions, width, least_width: width }, start));
+        return Ok((Shape { dialect, title_rows: 0, header: Vec::new(), positions, width, least_width: width }, start));
     }
     let positions = locate(source, &cells)?;
     let last_named = cells.iter().rposition(|cell| !cell.trim().is_empty());
     let least_width = positions.iter().copied().chain(last_named).max().map_or(0, |last| last + 1);
-    Ok((
-        Shape { dialect, header: cells.into_iter().map(Cow::into_owned).collect(), positions, width, least_width },
-        after,
-    ))
+    let (title_rows, header) = (title_rows(&readers[0], &start), cells.into_iter().map(Cow::into_owned).collect());
+    Ok((Shape { dialect, title_rows, header, positions, width, least_width }, after))
+}
+
+fn title_rows(top: &Records, header: &Records) -> usize {
+    let above = &top.rest[..top.rest.len() - header.rest.len()];
+    let is_content = |letter: char| !letter.is_whitespace() && letter != char::from(header.dialect.delimiter);
+    above.split(['\n', '\r']).filter(|line| line.contains(is_content)).count()
 }
 
 /// One for each delimiter that the file may have, the likeliest first.
