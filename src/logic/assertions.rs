@@ -126,6 +126,9 @@ fn correspondence_rules(model: &Model, id: CorrespondenceId) -> Result<Vec<Rule>
             let atoms = atoms.iter().cloned().chain(identifications(&model.schema, atoms)).collect();
             (Origin::Conversion(id), vec![Head::All(Conjunction::of(atoms))])
         }
+        CorrespondenceKind::Reconcile(atoms) => {
+            (Origin::Reconciliation(id), vec![Head::All(Conjunction::of(atoms.clone()))])
+        }
         CorrespondenceKind::MatchObjects { objects, .. } => {
             (Origin::Match(id), objects.iter().skip(1).map(|&other| Head::Equal(objects[0], other)).collect())
         }
@@ -186,8 +189,12 @@ fn extend_cases(all: &mut Vec<Case>, body: &[Literal], span: Span) -> Result<(),
                 Literal::Call(id, tuples) => case.holds.calls.push((*id, tuples.clone())),
                 Literal::Equal(one, other) => case.equal.push((*one, *other)),
                 Literal::Not(atoms, _) => case.denied.push(atoms.clone()),
-                Literal::Optional(_) | Literal::Split(..) | Literal::StatedBy(..) | Literal::Or(_) => {
-                    return Err(Diagnostic::error("`optional`, `split` and `from` have no meaning here").at(span, ""));
+                Literal::StatedBy(atom, table) => {
+                    case.holds.atoms.push(atom.clone());
+                    case.holds.stated_by.push((atom.clone(), *table));
+                }
+                Literal::Optional(_) | Literal::Split(..) | Literal::Or(_) => {
+                    return Err(Diagnostic::error("`optional` and `split` have no meaning here").at(span, ""));
                 }
             }
         }

@@ -20,6 +20,8 @@ pub struct Rule {
 #[derive(Clone, Debug, Default)]
 pub struct Conjunction {
     pub atoms: Vec<Atom>,
+    /// Those of them that one table must state.
+    pub stated_by: Vec<(Atom, SourceId)>,
     /// Each after those that it uses.
     pub computed: Vec<(Var, Expr)>,
     pub conditions: Vec<Expr>,
@@ -49,6 +51,8 @@ pub enum Origin {
     Denial(SourceId),
     Conversion(CorrespondenceId),
     Match(CorrespondenceId),
+    /// The general `reconcile`. It speaks of what tables state, not of the world.
+    Reconciliation(CorrespondenceId),
 }
 
 impl Conjunction {

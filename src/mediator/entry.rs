@@ -285,7 +285,9 @@ pub(super) fn derived_name(
 ) -> String {
     let stem = |view: ViewId| match rewriting.views[view].origin {
         ViewOrigin::Rule(rule) => match catalog.logic.rules[rule].origin {
-            Origin::Conversion(id) => format!("by_{}", catalog.model.correspondences[id].name),
+            Origin::Conversion(id) | Origin::Reconciliation(id) => {
+                format!("by_{}", catalog.model.correspondences[id].name)
+            }
             _ => "asserted".to_owned(),
         },
         _ => String::new(),

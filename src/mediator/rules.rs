@@ -259,7 +259,7 @@ impl<'a> Writer<'a> {
             _ => self.designer.declaration(rule.span),
         };
         self.question(question, Some(comment), &|names| match link.shape {
-            LinkShape::Pair => format!("{} = {}", names.get(object), names.get(others[0])),
+            LinkShape::Pair | LinkShape::OneToOne(_) => format!("{} = {}", names.get(object), names.get(others[0])),
             _ => format!("identify([{}], {})", others.iter().map(|&var| names.get(var)).join(", "), names.get(object)),
         });
     }

@@ -130,7 +130,9 @@ impl Project {
         designer.check_loadable(&derivations).map_err(|refusals| self.error(refusals))?;
         let rewritings: Vec<_> =
             derivations.iter().map(|derivation| (derivation.target, &derivation.rewriting)).collect();
-        plan::build(&designer.catalog, &rewritings, &targets).map_err(|refusals| self.error(refusals))
+        plan::build(&designer.catalog, &rewritings, &targets)
+            .map(plan::optimise)
+            .map_err(|refusals| self.error(refusals))
     }
 
     fn designer(&self) -> Designer<'_> {

@@ -54,7 +54,7 @@ impl Positions {
         let (mut graph, mut nodes) = (DiGraph::new(), HashMap::new());
         for (id, rule) in RuleId::enumerate(&logic.rules) {
             let heads = match (&rule.head, rule.origin) {
-                (_, Origin::Conversion(_)) => continue,
+                (_, Origin::Conversion(_) | Origin::Reconciliation(_)) => continue,
                 (Head::All(head), _) => std::slice::from_ref(head),
                 (Head::OneOf(heads), _) => heads,
                 _ => continue,

@@ -59,7 +59,8 @@ impl<'m> Reasoner<'m> {
     pub fn new(model: &'m Model, logic: &'m Logic) -> Self {
         let (mut readers, mut asserted) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for (id, rule) in RuleId::enumerate(&logic.rules) {
-            if rule.body.calls.iter().any(|(called, _)| model.correspondences[*called].partial) {
+            let is_partial = rule.body.calls.iter().any(|(called, _)| model.correspondences[*called].partial);
+            if is_partial || matches!(rule.origin, Origin::Reconciliation(_)) {
                 continue;
             }
             let atoms = match rule.origin {

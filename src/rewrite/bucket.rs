@@ -2,14 +2,15 @@
 
 use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
+use itertools::Itertools;
 
 use crate::base::{Expr, Map, Op, Set, Type, Var};
 use crate::logic::{Computation, Guard, Origin, solver, within};
-use crate::model::Pred;
+use crate::model::{Atom, Pred, SourceId};
 
 use super::closure::covers;
 use super::exposure::Class;
-use super::{Block, Question, Rewriter, Supply, View, ViewId, ViewOrigin};
+use super::{Block, Question, Rewriter, Sight, Supply, View, ViewId, ViewOrigin};
 
 /// Some atoms of a block, as one row of a view gives them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,6 +43,8 @@ pub(super) struct Buckets<'a> {
     /// The classes that each object variable can stand for.
     feasible: &'a HashMap<Var, Set<Class>>,
     atoms_with: HashMap<Var, Vec<usize>>,
+    /// The objects whose atoms one row must give together.
+    pinned: Set<Var>,
     found: Map<Coverage, Set<Entry>>,
 }
 
@@ -55,14 +58,21 @@ impl<'a> Buckets<'a> {
         block: &'a Block,
         feasible: &'a HashMap<Var, Set<Class>>,
     ) -> Map<Coverage, Vec<Entry>> {
+        let is_pinned = |&var: &Var| question.unmerged == Some(var) || rewriter.is_row_wise(question, block, var);
+        let pinned = block
+            .atom_vars()
+            .filter(|&var| question.is_object(var) && question.scope.is_stated())
+            .unique()
+            .filter(is_pinned)
+            .collect();
         let mut buckets =
-            Buckets { rewriter, question, block, feasible, atoms_with: HashMap::new(), found: Map::default() };
+            Buckets { rewriter, question, block, feasible, atoms_with: HashMap::new(), pinned, found: Map::default() };
         for (place, atom) in block.atoms.iter().enumerate() {
             atom.args.iter().for_each(|&var| buckets.atoms_with.entry(var).or_default().push(place));
         }
         for (place, atom) in block.atoms.iter().enumerate() {
             for &(view, fact) in rewriter.setting.facts_of(atom.pred) {
-                if buckets.may_read(view) {
+                if buckets.may_read(view, atom) {
                     buckets.extend(view, &mut vec![(place, fact)], &mut Map::default());
                 }
             }
@@ -70,15 +80,19 @@ impl<'a> Buckets<'a> {
         buckets.found.into_iter().map(|(coverage, entries)| (coverage, entries.into_iter().collect())).collect()
     }
 
-    fn may_read(&self, view: ViewId) -> bool {
-        let allowed = match self.rewriter.setting.views[view].origin {
+    fn may_read(&self, view: ViewId, atom: &Atom) -> bool {
+        let (scope, origin) = (&self.question.scope, self.rewriter.setting.views[view].origin);
+        let is_its_table = |(stated, table): &(Atom, SourceId)| stated != atom || origin == ViewOrigin::Source(*table);
+        let allowed = match origin {
             ViewOrigin::Source(source) => self.block.only.as_ref().is_none_or(|only| only.contains(&source)),
-            ViewOrigin::Rule(rule) => {
-                !matches!(self.rewriter.catalog.logic.rules[rule].origin, Origin::Conversion(id) if self.question.scope.avoided.contains(&id))
-            }
+            ViewOrigin::Rule(rule) => match self.rewriter.catalog.logic.rules[rule].origin {
+                Origin::Conversion(id) if scope.avoided.contains(&id) => false,
+                Origin::Reconciliation(_) => !scope.is_stated(),
+                _ => scope.sight != Sight::Firsthand,
+            },
             ViewOrigin::Target(_) => true,
         };
-        allowed && self.rewriter.productive[view.index()]
+        allowed && self.rewriter.productive[view.index()] && self.block.stated_by.iter().all(is_its_table)
     }
 
     /// Checks the last image, then matches the atoms that it drags along.
@@ -92,13 +106,18 @@ impl<'a> Buckets<'a> {
             if view.is_hidden(term) || view.is_hidden(earlier) {
                 return earlier == term && !self.block.needed.contains(&var);
             }
-            self.feasible
-                .get(&var)
-                .is_none_or(|classes| self.rewriter.classes.of((id, term)).any(|class| classes.contains(&class)))
+            let is_elsewhere = self.pinned.contains(&var) && earlier != term;
+            let is_hearsay = self.question.scope.sight == Sight::Firsthand && self.rewriter.is_reference(view, term);
+            !is_elsewhere
+                && !is_hearsay
+                && self
+                    .feasible
+                    .get(&var)
+                    .is_none_or(|classes| self.rewriter.classes.of((id, term)).any(|class| classes.contains(&class)))
         });
         if fits && self.rewriter.spend(1) {
             // Hidden variables cannot be joined later, so this view must cover every atom that holds one.
-            let hidden = terms.iter().filter(|(_, term)| view.is_hidden(**term));
+            let hidden = terms.iter().filter(|(var, term)| view.is_hidden(**term) || self.pinned.contains(*var));
             let mut dragged = hidden.flat_map(|(var, _)| &self.atoms_with[var]).copied();
             match dragged.find(|&atom| images.iter().all(|image| image.0 != atom)) {
                 None => self.record(id, images, terms),
@@ -169,7 +188,7 @@ impl<'a> Buckets<'a> {
             }
             _ => false,
         };
-        is_settled && !view.is_hidden(args[0]) && !self.question.scope.stated
+        is_settled && !view.is_hidden(args[0]) && !self.question.scope.is_stated()
     }
 
     /// Sorts the block's conditions into those that the view implies and those left to test. False if no row can pass.

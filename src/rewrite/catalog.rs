@@ -49,6 +49,8 @@ pub struct Catalog<'a> {
     /// The other rules that add facts. Each acts as a view whose rows are the answers to its body.
     pub(super) deriving: Vec<RuleId>,
     pub(super) inventing_cycles: Set<RuleId>,
+    /// The objects of every `known`.
+    pub(super) references: Vec<(SourceId, Var)>,
 }
 
 impl<'a> Catalog<'a> {
@@ -62,6 +64,7 @@ impl<'a> Catalog<'a> {
             causes: HashMap::new(),
             stating: HashMap::new(),
             deriving: Vec::new(),
+            references: Vec::new(),
             inventing_cycles: crate::reason::inventing_cycles(logic),
         };
         for (id, rule) in RuleId::enumerate(&logic.rules) {
@@ -75,7 +78,8 @@ impl<'a> Catalog<'a> {
                 None => catalog.deriving.push(id),
             }
         }
-        for (id, _) in SourceId::enumerate(&model.sources) {
+        for (id, source) in SourceId::enumerate(&model.sources) {
+            catalog.references.extend(source.references.iter().map(|&object| (id, object)));
             for fact in &logic.description(id).facts {
                 catalog.stating.entry(fact.atom.pred).or_default().push(id);
             }
@@ -205,6 +209,7 @@ fn trigger(model: &Model, rule: &Rule) -> Option<Atom> {
     let mut atoms: Vec<&Atom> = rule.body.atoms.iter().collect();
     atoms.retain(|atom| !matches!(atom.pred, Pred::Attribute(id) if is_tuple(schema.attributes[id].entity) && !is_used(&atom.args[1])));
     let given = match atoms[..] {
+        [] => rule.body.atoms.first()?,
         [given] => given,
         [tuple, role] if matches!(tuple.pred, Pred::Entity(id) if is_tuple(id)) && tuple.args[0] == role.args[0] => {
             role

@@ -4,6 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
 use crate::base::{Map, Set, Var};
+use crate::logic::Origin;
 use crate::model::{Atom, CorrespondenceKind, Pred};
 
 use super::relevance::Setting;
@@ -106,7 +107,7 @@ pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Que
     let links = setting.links.iter().filter(|link| !matches!(link.shape, LinkShape::Fillers(_)));
     let rules = setting.derivations.values().map(|question| (question, true));
     let others = links
-        .map(|link| (&link.question, link.shape == LinkShape::Pair))
+        .map(|link| (&link.question, link.shape.is_pairwise()))
         .chain(setting.contexts.values().map(|it| (it, false)));
     for (question, takes_bare) in rules.chain(others) {
         question.all_blocks().for_each(|block| demand(question, block, &|_| takes_bare));
@@ -119,7 +120,9 @@ pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Que
             exposed.extend(demands.flat_map(|demand| hidden.meeting(&demand)));
         }
     }
-    for question in setting.derivations.values() {
+    for (_, question) in
+        setting.derivations.iter().filter(|(rule, _)| catalog.logic.rules[**rule].origin == Origin::Assertion)
+    {
         for &var in question.outputs.iter().filter(|&&var| !question.is_object(var)) {
             let loosened = Demand::all(question, var)
                 .map(|demand| Demand(demand.0.into_iter().map(|place| Place { known: 0, ..place }).collect()));
@@ -140,7 +143,7 @@ pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Que
 fn entangled(catalog: &Catalog, view: &View) -> Vec<Var> {
     let splits = view.source().is_some_and(|source| catalog.logic.description(source).splits());
     let mut seen = HashSet::new();
-    let mut objects = Vec::new();
+    let mut objects = view.source().map_or(Vec::new(), |source| catalog.model.sources[source].references.clone());
     for fact in &view.facts {
         let is_single = catalog.model.schema.is_single(fact.atom.pred);
         if fact.atom.args.iter().any(|&term| view.term(term).bare) {
@@ -259,7 +262,7 @@ impl Classes {
         let meeting = |block, var| self.meeting(&Demand::new(question, block, var));
         match link.shape {
             LinkShape::Signature => question.blocks.iter().map(|block| meeting(block, link.object())).collect(),
-            LinkShape::Pair => {
+            LinkShape::Pair | LinkShape::OneToOne(_) => {
                 let sides = question
                     .blocks
                     .iter()

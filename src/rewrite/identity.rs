@@ -134,9 +134,9 @@ impl Identifier<'_> {
         let alone = identity.links.len() == 1;
         let settled =
             |id: AttributeId| schema.attributes[id].is_single() && (alone || !schema.attributes[id].is_reconciled());
-        if self.links(identity).any(|other| other.shape == LinkShape::Pair)
+        if self.links(identity).any(|other| other.shape.is_pairwise())
             || !link.attributes().all(settled)
-            || self.is_derived(link)
+            || self.setting.is_derived(link)
         {
             return None;
         }
@@ -167,15 +167,6 @@ impl Identifier<'_> {
             supplies.insert((view, term), parts.iter().map(supply).collect::<Option<_>>()?);
         }
         Some(SharedKey { id, parts, supplies })
-    }
-
-    /// Whether a rule can give an existing object one of the things that `link` reads.
-    fn is_derived(&self, link: &Link) -> bool {
-        let mut facts = link.question.atoms().flat_map(|atom| self.setting.facts_of(atom.pred));
-        facts.any(|&(view, fact)| {
-            let (view, args) = (&self.setting.views[view], &self.setting.views[view].facts[fact].atom.args);
-            view.term(args[0]).visibility == Visibility::Given && !args.iter().any(|&term| view.is_hidden(term))
-        })
     }
 
     /// The one fact for each thing that `link` reads, if every row that speaks of the object states them all.
@@ -219,31 +210,6 @@ impl Identifier<'_> {
                 && wanted.args.iter().zip(&atom.args).all(fits)
         };
         view.facts.iter().enumerate().filter(|(_, fact)| gives(&fact.atom)).collect()
-    }
-
-    /// Whether one row always has all that `link` reads of an object, so that the link need not wait for other merges.
-    pub fn reads_single_rows(&self, link: &Link, identity: &Identity) -> bool {
-        let about: Vec<_> = link.question.atoms().filter(|atom| atom.args.contains(&link.object())).collect();
-        if link.shape != LinkShape::Signature || about.len() == 1 || self.is_derived(link) {
-            return link.shape == LinkShape::Signature && about.len() == 1;
-        }
-        let attributes = &self.catalog.model.schema.attributes;
-        let is_plain = |pred: Pred| match pred {
-            Pred::Attribute(id) => {
-                attributes[id].is_single() && (identity.links.len() == 1 || !attributes[id].is_reconciled())
-            }
-            Pred::Entity(_) => true,
-            _ => false,
-        };
-        let has_part = |&(view, term): &Occurrence| {
-            let view = &self.setting.views[view];
-            let mut own =
-                view.atoms().filter(|atom| atom.args[0] == term && !atom.args.iter().any(|&arg| view.is_hidden(arg)));
-            own.any(|atom| about.iter().any(|wanted| wanted.pred == atom.pred))
-        };
-        let is_whole = |term: &Occurrence| !has_part(term) || self.always_has(*term, link).is_some();
-        about.iter().all(|atom| is_plain(atom.pred) && atom.args[0] == link.object())
-            && (identity.links.len() == 1 || identity.occurrences.iter().all(is_whole))
     }
 }
 

@@ -2,17 +2,12 @@
 
 use hashbrown::HashMap;
 
-use crate::base::{Map, Set, Var};
+use crate::base::{Map, Set};
 use crate::logic::Origin;
-use crate::model::{Atom, AttributeId, CorrespondenceId, CorrespondenceKind, Literal, Pred, SourceId};
+use crate::model::{CorrespondenceId, CorrespondenceKind, Pred};
 
 use super::exposure::Class;
-use super::identity::Identifier;
-use super::normalise::Normaliser;
-use super::{
-    AskedLink, Gap, Link, LinkShape, Occurrence, Purpose, Question, QuestionId, Rewriter, Rewriting, Scope, Supply,
-    ViewId, ViewOrigin,
-};
+use super::{Gap, Question, QuestionId, Rewriter, Rewriting, Scope, Sight, Supply, ViewId, ViewOrigin};
 
 pub(super) struct Inquiry<'a> {
     pub rewriter: &'a Rewriter<'a>,
@@ -21,9 +16,9 @@ pub(super) struct Inquiry<'a> {
     next: usize,
     derivations: HashMap<(ViewId, Scope), QuestionId>,
     contexts: HashMap<(CorrespondenceId, Scope), QuestionId>,
-    /// The classes whose objects some answer uses.
-    wanted: Set<Class>,
-    asked_links: Set<usize>,
+    /// The classes whose objects some answer uses, each with how far it has them merged.
+    pub wanted: Set<(Class, Option<CorrespondenceId>)>,
+    pub asked_links: Set<(usize, Option<CorrespondenceId>)>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -81,12 +76,18 @@ impl<'a> Inquiry<'a> {
 
     fn use_view(&mut self, view: ViewId, scope: &Scope) {
         match self.rewriter.setting.views[view].origin {
-            ViewOrigin::Source(source) => drop(self.found.tables.insert(source)),
+            ViewOrigin::Source(source) => {
+                self.found.tables.insert(source);
+                if scope.sight != Sight::Linking {
+                    self.use_references(view, scope);
+                }
+            }
             ViewOrigin::Target(target) => drop(self.found.targets.insert(target)),
             ViewOrigin::Rule(rule) => {
                 let inner = match self.rewriter.catalog.logic.rules[rule].origin {
                     Origin::Conversion(id) => self.scope_of_conversion(id, scope),
-                    _ => Scope::default(),
+                    Origin::Reconciliation(_) => scope.inner(Sight::Stated),
+                    _ => scope.inner(Sight::Reconciled),
                 };
                 let known = self.derivations.get(&(view, inner.clone())).copied();
                 let Some(id) =
@@ -100,11 +101,22 @@ impl<'a> Inquiry<'a> {
         }
     }
 
+    fn use_references(&mut self, view: ViewId, scope: &Scope) {
+        let Rewriter { catalog, setting, .. } = self.rewriter;
+        for (family, supply) in setting.views[view].references(catalog) {
+            self.use_supply(view, &supply, scope);
+            if !self.found.censuses.contains_key(&(family, scope.before)) {
+                let census = self.ask(setting.censuses[&family].clone(), scope.inner(Sight::Firsthand));
+                self.found.censuses.insert((family, scope.before), census);
+            }
+        }
+    }
+
     fn use_supply(&mut self, view: ViewId, supply: &Supply, scope: &Scope) {
         let rewriter = self.rewriter;
         let mut anchored = Vec::new();
         for supply in rewriter.with_keys(view, supply) {
-            self.wanted.extend(rewriter.classes.of((view, supply.term)));
+            self.wanted.extend(rewriter.classes.of((view, supply.term)).map(|class| (class, scope.before)));
             let Some(route) = &supply.route else { continue };
             let origin = rewriter.setting.views[view].origin;
             if supply.is_gap() {
@@ -131,7 +143,10 @@ impl<'a> Inquiry<'a> {
                             .map(|&term| Supply { term, route: None, fact: supply.fact }),
                     );
                 }
-                let inner = Scope { stated: false, avoided: sorted(scope.avoided.iter().copied().chain([conversion])) };
+                let inner = Scope {
+                    avoided: sorted(scope.avoided.iter().copied().chain([conversion])),
+                    ..scope.inner(Sight::Reconciled)
+                };
                 let known = self.contexts.get(&(conversion, inner.clone())).copied();
                 let id = known.unwrap_or_else(|| self.ask(template.clone(), inner.clone()));
                 self.contexts.insert((conversion, inner), id);
@@ -176,7 +191,8 @@ impl<'a> Inquiry<'a> {
             .filter(|other| feeding.contains(other) || !is_derive(other));
         let links = self.rewriter.identities.values().flat_map(|identity| &identity.links);
         let linked = links.flat_map(|&link| self.rewriter.setting.links[link].question.atoms()).map(|atom| atom.pred);
-        Scope { stated: upstream(linked.collect()).contains(&id), avoided: sorted(avoided.chain([id])) }
+        let sight = if upstream(linked.collect()).contains(&id) { Sight::Linking } else { Sight::Reconciled };
+        Scope { avoided: sorted(avoided.chain([id])), ..outer.inner(sight) }
     }
 
     fn conversions(&self) -> Vec<Deriving> {
@@ -199,125 +215,6 @@ impl<'a> Inquiry<'a> {
             })
         });
         deriving.collect()
-    }
-
-    /// Asks the links of every class that is used, and follows them in turn.
-    pub fn follow_links(&mut self) {
-        let rewriter = self.rewriter;
-        loop {
-            self.follow();
-            let identities = rewriter
-                .identities
-                .values()
-                .filter(|identity| identity.key.is_none() || rewriter.purpose == Purpose::Loading);
-            let mut links = identities.flat_map(|identity| identity.links.iter().copied());
-            let is_due = |place: &usize| {
-                !self.asked_links.contains(place) && !rewriter.classes.linked[*place].is_disjoint(&self.wanted)
-            };
-            let Some(place) = links.find(is_due) else { return };
-            self.asked_links.insert(place);
-            self.ask_link(&rewriter.setting.links[place]);
-        }
-    }
-
-    fn ask_link(&mut self, link: &Link) {
-        let Rewriter { catalog, setting, router, .. } = self.rewriter;
-        let identity = &self.rewriter.identities[&link.family];
-        let origin = catalog.logic.rules[link.rule].origin;
-        let domains = link.question.outputs.iter().filter_map(|&var| link.question.variables[var].domain);
-        self.found.correspondences.extend(domains.filter_map(|domain| catalog.model.value_match(domain)));
-        // With a shared key, two fillers that differ are a conflict, which merging their owner finds.
-        if identity.key.as_ref().is_some_and(|key| origin == Origin::Key(key.id) || link.shape != LinkShape::Signature)
-        {
-            return;
-        }
-        let stated = Scope { stated: true, ..Scope::default() };
-        let mut identifiers = Vec::new();
-        if let LinkShape::Fillers(_) = link.shape {
-            identifiers = self
-                .identifiers(link)
-                .into_iter()
-                .map(|id| self.ask(self.attribute_question(id), stated.clone()))
-                .collect();
-        }
-        let is_local = match link.shape {
-            LinkShape::Fillers(_) => identifiers.is_empty(),
-            _ => Identifier { catalog, setting, router }.reads_single_rows(link, identity),
-        };
-        let question =
-            Question { unmerged: (is_local && identity.key.is_none()).then(|| link.object()), ..link.question.clone() };
-        let question = self.ask(question, stated);
-        self.found.links.push(AskedLink {
-            rule: link.rule,
-            family: link.family,
-            shape: link.shape,
-            question,
-            identifiers,
-        });
-    }
-
-    /// The single-valued attributes of the keys that merge objects of the link's family.
-    pub fn identifiers(&self, link: &Link) -> Set<AttributeId> {
-        let Rewriter { catalog, setting, identities, .. } = self.rewriter;
-        let keys = identities[&link.family].links.iter().map(|&place| &setting.links[place]);
-        let keys = keys.filter(|key| matches!(catalog.logic.rules[key.rule].origin, Origin::Key(_)));
-        keys.flat_map(Link::attributes).filter(|&id| catalog.model.schema.attributes[id].is_single()).collect()
-    }
-
-    /// Every object that has the attribute, with its value.
-    pub fn attribute_question(&self, id: AttributeId) -> Question {
-        let (catalog, both) = (self.rewriter.catalog, vec![Var(0), Var(1)]);
-        let attribute = &catalog.model.schema.attributes[id];
-        let variable = |name, domain| crate::model::Variable { name, span: attribute.span, domain, constant: None };
-        let variables = vec![variable("x".into(), None), variable(attribute.name.clone(), attribute.range.domain())];
-        let body = [Literal::Atom(Atom::new(Pred::Attribute(id), both.clone()))];
-        let mut question = Normaliser::new(catalog, &variables, None).question(&body, attribute.span, both, Vec::new());
-        self.rewriter.router.choose_domains(&self.rewriter.setting, &mut question, &|_| true);
-        question
-    }
-
-    /// The tables that links read only to meet objects that have one identifier and lead nowhere else.
-    pub fn dead_ends(&self) -> Set<SourceId> {
-        let views = &self.rewriter.setting.views;
-        let leaves: Set<QuestionId> = self
-            .found
-            .links
-            .iter()
-            .filter(|link| link.shape == LinkShape::Signature)
-            .map(|link| link.question)
-            .collect();
-        let mut links_of: Map<Occurrence, Set<QuestionId>> = Map::default();
-        let mut useful: Set<SourceId> = Set::default();
-        let compared: Set<QuestionId> =
-            self.found.links.iter().flat_map(|link| link.identifiers.iter().copied()).collect();
-        for (id, question) in QuestionId::enumerate(&self.found.questions).filter(|(id, _)| !compared.contains(id)) {
-            for entry in question.all_blocks().flat_map(|block| block.cover.entries()) {
-                match question.unmerged.filter(|_| leaves.contains(&id)).and_then(|object| entry.supply(object)) {
-                    Some(supply) if !self.may_repeat(question, entry.view, entry.facts[0]) => {
-                        drop(links_of.entry((entry.view, supply.term)).or_default().insert(id))
-                    }
-                    _ => useful.extend(views[entry.view].source()),
-                }
-            }
-        }
-        useful.extend(
-            links_of.iter().filter(|(_, links)| links.len() > 1).filter_map(|((view, _), _)| views[*view].source()),
-        );
-        self.found.tables.difference(&useful).copied().collect()
-    }
-
-    /// Whether one object of a row can have several facts like this one, and so tie several signatures together.
-    fn may_repeat(&self, question: &Question, view: ViewId, fact: usize) -> bool {
-        let view = &self.rewriter.setting.views[view];
-        let splits = view.source().is_some_and(|source| self.rewriter.catalog.logic.description(source).splits());
-        let atom = &view.facts[fact].atom;
-        let position = question
-            .atoms()
-            .find(|asked| asked.pred == atom.pred)
-            .and_then(|asked| asked.args.iter().position(|&var| Some(var) == question.unmerged));
-        let is_like =
-            |other: &&Atom| other.pred == atom.pred && position.is_none_or(|at| other.args[at] == atom.args[at]);
-        splits || view.atoms().filter(is_like).count() > 1
     }
 }
 

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use crate::base::{Set, Var};
 use crate::logic::{Conjunction, Head, Origin, Rule, RuleId};
-use crate::model::{AttributeId, Pred};
+use crate::model::{AttributeId, CorrespondenceId, CorrespondenceKind, Pred};
 
 use super::normalise::Normaliser;
 use super::{Catalog, Family, Question};
@@ -26,6 +26,14 @@ pub enum LinkShape {
     Fillers(AttributeId),
     /// The two outputs are one.
     Pair,
+    /// The two outputs are one if neither has another partner, and no table has a row of each.
+    OneToOne(CorrespondenceId),
+}
+
+impl LinkShape {
+    pub fn is_pairwise(self) -> bool {
+        matches!(self, LinkShape::Pair | LinkShape::OneToOne(_))
+    }
 }
 
 impl Link {
@@ -48,7 +56,19 @@ impl Link {
                 };
                 (shape, Normaliser::rule(catalog, rule, &half, [vec![one], parts].concat(), Vec::new()))
             }
-            None => (LinkShape::Pair, Normaliser::rule(catalog, rule, &rule.body, vec![one, other], Vec::new())),
+            None => {
+                let is_one_to_one = |id: CorrespondenceId| {
+                    matches!(
+                        catalog.model.correspondences[id].kind,
+                        CorrespondenceKind::MatchObjects { one_to_one: true, .. }
+                    )
+                };
+                let shape = match rule.origin {
+                    Origin::Match(id) if is_one_to_one(id) => LinkShape::OneToOne(id),
+                    _ => LinkShape::Pair,
+                };
+                (shape, Normaliser::rule(catalog, rule, &rule.body, vec![one, other], Vec::new()))
+            }
         };
         Some(Link { rule: id, family, shape, question })
     }

@@ -37,7 +37,11 @@ impl<'a> Normaliser<'a> {
         outputs: Vec<Var>,
         soft: Vec<Var>,
     ) -> Question {
-        let own = if let Origin::Conversion(id) | Origin::Match(id) = rule.origin { Some(id) } else { None };
+        let own = if let Origin::Conversion(id) | Origin::Match(id) | Origin::Reconciliation(id) = rule.origin {
+            Some(id)
+        } else {
+            None
+        };
         Self::new(catalog, &rule.variables, own).question(&literals(body), rule.span, outputs, soft)
     }
 
@@ -90,7 +94,12 @@ impl<'a> Normaliser<'a> {
         for literal in body {
             let step = match literal {
                 Literal::Atom(atom) | Literal::StatedBy(atom, _) => {
-                    blocks.iter_mut().for_each(|block| block.atoms.push(atom.clone()));
+                    for block in blocks.iter_mut() {
+                        block.atoms.push(atom.clone());
+                        if let Literal::StatedBy(_, table) = literal {
+                            block.stated_by.push((atom.clone(), *table));
+                        }
+                    }
                     continue;
                 }
                 Literal::Or(alternatives) => match literal.as_condition() {
@@ -135,6 +144,7 @@ impl<'a> Normaliser<'a> {
         }
         let both = |(block, option): (&Block, &Block)| Block {
             atoms: [&block.atoms[..], &option.atoms].concat(),
+            stated_by: block.stated_by.clone(),
             lookups: [&block.lookups[..], &option.lookups].concat(),
             steps: [&block.steps[..], &option.steps].concat(),
             calls: [&block.calls[..], &option.calls].concat(),
@@ -242,7 +252,11 @@ impl<'a> Normaliser<'a> {
 }
 
 pub(super) fn literals(conjunction: &Conjunction) -> Body {
-    let atoms = conjunction.atoms.iter().cloned().map(Literal::Atom);
+    let atoms =
+        conjunction.atoms.iter().map(|atom| match conjunction.stated_by.iter().find(|(stated, _)| stated == atom) {
+            Some((_, table)) => Literal::StatedBy(atom.clone(), *table),
+            None => Literal::Atom(atom.clone()),
+        });
     let computed = conjunction.computed.iter().map(|(var, expr)| Literal::Compute(*var, expr.clone(), Span::default()));
     let conditions = conjunction.conditions.iter().map(|test| Literal::Condition(test.clone(), Span::default()));
     let calls = conjunction.calls.iter().map(|(id, tuples)| Literal::Call(*id, tuples.clone()));

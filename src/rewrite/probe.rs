@@ -6,7 +6,7 @@ use crate::model::{CorrespondenceId, CorrespondenceKind, Literal, Pred};
 
 use super::inquiry::Inquiry;
 use super::normalise::{Normaliser, literals};
-use super::{Catalog, Probe, Question, Scope, Step, ViewOrigin};
+use super::{Catalog, Probe, Question, Scope, Sight, Step, ViewOrigin};
 
 /// For each assertion that facts can break, a question whose answers break it.
 pub(super) fn breaches(catalog: &Catalog) -> Vec<(RuleId, Question)> {
@@ -40,8 +40,15 @@ impl Inquiry<'_> {
         for (rule, question) in breaches {
             let is_reconciled =
                 |pred| matches!(pred, Pred::Attribute(id) if model.schema.attributes[id].is_reconciled());
-            let scope =
-                Scope { stated: !question.atoms().any(|atom| is_reconciled(atom.pred)), avoided: avoided.clone() };
+            let scope = Scope {
+                sight: if question.atoms().any(|atom| is_reconciled(atom.pred)) {
+                    Sight::Reconciled
+                } else {
+                    Sight::Stated
+                },
+                before: None,
+                avoided: avoided.clone(),
+            };
             let mut question = question.clone();
             self.rewriter.router.choose_domains(&self.rewriter.setting, &mut question, &|_| true);
             let id = self.ask(question, scope);

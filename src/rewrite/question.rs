@@ -27,10 +27,35 @@ pub struct Question {
 /// Which facts a question sees.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Scope {
-    /// Every value that is stated, rather than the reconciled one.
-    pub stated: bool,
+    pub sight: Sight,
+    /// Objects are merged as far as they are before this `one_to_one` match.
+    pub before: Option<CorrespondenceId>,
     /// Conversions whose results would feed themselves. Sorted.
     pub avoided: Vec<CorrespondenceId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Sight {
+    /// One value for each single-valued attribute of an object.
+    #[default]
+    Reconciled,
+    /// Every value that is stated.
+    Stated,
+    /// Also those of the rows that `known` will leave out, since it needs to know which objects are one.
+    Linking,
+    /// The objects that sources state, rather than refer to.
+    Firsthand,
+}
+
+impl Scope {
+    pub fn is_stated(&self) -> bool {
+        self.sight != Sight::Reconciled
+    }
+
+    /// The scope of a question that is asked on behalf of one in this scope.
+    pub fn inner(&self, sight: Sight) -> Scope {
+        Scope { sight, before: self.before, avoided: Vec::new() }
+    }
 }
 
 /// A conjunction: atoms, which views must cover, then steps that work on the rows found.
@@ -41,6 +66,8 @@ pub struct Block {
     /// The only tables that may cover it, if it is restricted.
     pub only: Option<Vec<SourceId>>,
     pub atoms: Vec<Atom>,
+    /// Those of them that one table must state.
+    pub stated_by: Vec<(Atom, SourceId)>,
     /// On the atoms' variables alone, and unable to fail.
     pub conditions: Vec<Expr>,
     /// Lookup files, each with a variable for each column.

@@ -4,11 +4,13 @@ use hashbrown::HashMap;
 
 use crate::base::{Expr, Map, Set, Var};
 use crate::logic::{Head, RuleId};
-use crate::model::{Choice, CorrespondenceId, CorrespondenceKind, Pred, SourceId};
+use crate::model::{
+    Atom, Choice, CorrespondenceId, CorrespondenceKind, EntityId, EntityKind, Literal, Pred, SourceId, Variable,
+};
 
 use super::closure::{Closer, Interest};
 use super::normalise::Normaliser;
-use super::{Block, Catalog, Family, Link, Question, View, ViewId, ViewOrigin};
+use super::{Block, Catalog, Family, Link, Question, View, ViewId, ViewOrigin, Visibility};
 
 pub(super) struct Setting {
     pub views: Vec<View>,
@@ -19,6 +21,8 @@ pub(super) struct Setting {
     /// What the body of each conversion between representations asks, if it has atoms.
     pub contexts: Map<CorrespondenceId, Question>,
     pub links: Vec<Link>,
+    /// For each family that a source refers to with `known`, the question of which objects there are.
+    pub censuses: Map<Family, Question>,
 }
 
 impl Setting {
@@ -29,6 +33,7 @@ impl Setting {
             derivations: Map::default(),
             contexts: Map::default(),
             links: Vec::new(),
+            censuses: Map::default(),
         };
         let mut interest = Interest::default();
         questions.iter().for_each(|question| take_interest(catalog, &mut interest, question, false));
@@ -63,9 +68,18 @@ impl Setting {
         if let ViewOrigin::Rule(rule) = self.views[view].origin { self.derivations.get(&rule) } else { None }
     }
 
+    /// Whether a rule can give an existing object one of the things that `link` reads.
+    pub fn is_derived(&self, link: &Link) -> bool {
+        let mut facts = link.question.atoms().flat_map(|atom| self.facts_of(atom.pred));
+        facts.any(|&(view, fact)| {
+            let (view, args) = (&self.views[view], &self.views[view].facts[fact].atom.args);
+            view.term(args[0]).visibility == Visibility::Given && !args.iter().any(|&term| view.is_hidden(term))
+        })
+    }
+
     /// Takes in the rules that what is asked so far calls for. Returns whether there were any.
     fn widen(&mut self, catalog: &Catalog, interest: &mut Interest, linked: &mut Set<RuleId>) -> bool {
-        let before = (linked.len(), self.contexts.len(), self.derivations.len());
+        let before = (linked.len(), self.contexts.len(), self.derivations.len(), self.censuses.len());
         let families = asked_families(catalog, interest);
         for (id, rule) in RuleId::enumerate(&catalog.logic.rules) {
             if Link::family(catalog, rule).is_some_and(|family| families.contains(&family)) && linked.insert(id) {
@@ -82,6 +96,16 @@ impl Setting {
             {
                 take_interest(catalog, interest, &question, false);
                 self.contexts.insert(id, question);
+            }
+        }
+        let leading = catalog.leading_to(&interest.asked);
+        for &(source, object) in &catalog.references {
+            let atoms = || catalog.logic.description(source).facts.iter().map(|fact| &fact.atom);
+            if let Some(family) =
+                catalog.family_of(object, atoms()).filter(|_| atoms().any(|atom| leading.contains(&atom.pred)))
+            {
+                let census = self.censuses.entry(family).or_insert_with(|| census(catalog, family));
+                take_interest(catalog, interest, census, false);
             }
         }
         interest.leading = catalog.leading_to(&interest.asked);
@@ -104,8 +128,20 @@ impl Setting {
         }
         found.iter().for_each(|(_, question)| take_interest(catalog, interest, question, true));
         self.derivations.extend(found);
-        before != (linked.len(), self.contexts.len(), self.derivations.len())
+        before != (linked.len(), self.contexts.len(), self.derivations.len(), self.censuses.len())
     }
+}
+
+/// Every object of the family.
+fn census(catalog: &Catalog, family: Family) -> Question {
+    let entities = &catalog.model.schema.entities;
+    let tops = EntityId::enumerate(entities).filter(|(id, entity)| {
+        catalog.family(*id) == family && entity.parents.is_empty() && entity.kind != EntityKind::Identified
+    });
+    let body = [Literal::Or(tops.map(|(id, _)| vec![Literal::Atom(Atom::new(Pred::Entity(id), [Var(0)]))]).collect())];
+    let span = entities[family.0].span;
+    let variables = vec![Variable { name: "x".into(), span, domain: None, constant: None }];
+    Normaliser::new(catalog, &variables, None).question(&body, span, vec![Var(0)], Vec::new())
 }
 
 fn asked_families(catalog: &Catalog, interest: &Interest) -> Set<Family> {

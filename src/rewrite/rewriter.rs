@@ -5,7 +5,8 @@ use std::cell::Cell;
 use hashbrown::HashMap;
 
 use crate::base::{Map, Set, Var};
-use crate::model::{Pred, SourceId};
+use crate::logic::Fact;
+use crate::model::{Atom, Pred, SourceId};
 
 use super::bucket::Buckets;
 use super::cover::Coverer;
@@ -14,7 +15,8 @@ use super::identity::Identifier;
 use super::relevance::Setting;
 use super::route::Router;
 use super::{
-    Block, Catalog, Entry, Family, Identity, LinkShape, NodeKind, Question, Scope, Step, Supply, ViewId, ViewOrigin,
+    Block, Catalog, Entry, Family, Identity, NodeKind, Question, Scope, Sight, Step, Supply, View, ViewId, ViewOrigin,
+    covers,
 };
 
 /// The most steps that one rewriting may take. Ten thousand views of eight atoms take about a million.
@@ -90,7 +92,7 @@ impl<'a> Rewriter<'a> {
         }
         while let Some(view) = pending.pop() {
             let Some(mut question) = self.setting.derivation(view).cloned() else { continue };
-            question.scope.stated = true;
+            question.scope.sight = Sight::Stated;
             self.cover(&mut question);
             if !question.blocks.is_empty() {
                 self.productive[view.index()] = true;
@@ -151,6 +153,44 @@ impl<'a> Rewriter<'a> {
         }
         self.absorb_optionals(block, outer);
         true
+    }
+
+    /// Whether any row that states one of the object's attributes states all that the block asks of it, so that
+    /// combining rows could only find a conflict.
+    pub fn is_row_wise(&self, question: &Question, block: &Block, object: Var) -> bool {
+        let (model, views) = (self.catalog.model, &self.setting.views);
+        let about: Vec<&Atom> = block.atoms.iter().filter(|atom| atom.args.contains(&object)).collect();
+        let values: Vec<&Atom> = about.iter().copied().filter(|atom| !matches!(atom.pred, Pred::Entity(_))).collect();
+        let is_settled = |atom: &&Atom| matches!(atom.pred, Pred::Attribute(id) if model.schema.is_single(atom.pred) && !model.schema.attributes[id].is_reconciled());
+        let is_own = |atom: &&Atom| {
+            atom.args[0] == object && atom.args[1..].iter().all(|var| *var != object && block.needed.contains(var))
+        };
+        // Conflicts do not count in what only a match reads.
+        let is_checked = question.scope.sight != Sight::Linking
+            || !block.calls.iter().any(|&id| model.correspondences[id].is_match());
+        if values.is_empty()
+            || !about.iter().all(is_own)
+            || values.len() > 1 && !(is_checked && values.iter().all(is_settled))
+        {
+            return false;
+        }
+        let is_known = |view: &View, fact: &Fact| !fact.atom.args[1..].iter().any(|&term| view.is_hidden(term));
+        values.iter().flat_map(|atom| self.setting.facts_of(atom.pred)).all(|&(view, fact)| {
+            let (view, fact) = (&views[view], &views[view].facts[fact]);
+            let comes_along = |wanted: &&Atom| {
+                let mut own = view
+                    .facts
+                    .iter()
+                    .filter(|other| other.atom.pred == wanted.pred && other.atom.args[0] == fact.atom.args[0]);
+                own.any(|other| is_known(view, other) && covers(&other.guard, &fact.guard))
+            };
+            !is_known(view, fact) || about.iter().all(comes_along)
+        })
+    }
+
+    /// Whether the view only refers to this object, as `known` says.
+    pub fn is_reference(&self, view: &View, term: Var) -> bool {
+        view.source().is_some_and(|source| self.catalog.model.sources[source].references.contains(&term))
     }
 
     /// Drops the rows of each merge that add nothing to it.
@@ -215,7 +255,7 @@ fn choose_domains(router: &Router, catalog: &Catalog, setting: &mut Setting) {
     }
     for place in 0..setting.links.len() {
         let mut question = setting.links[place].question.clone();
-        router.choose_domains(setting, &mut question, &|_| setting.links[place].shape != LinkShape::Pair);
+        router.choose_domains(setting, &mut question, &|_| !setting.links[place].shape.is_pairwise());
         setting.links[place].question = question;
     }
     for place in 0..setting.contexts.len() {

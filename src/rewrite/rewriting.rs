@@ -15,6 +15,8 @@ pub struct Rewriting {
     pub derivations: Map<(ViewId, Scope), QuestionId>,
     /// What each conversion looks up, for a question of each scope.
     pub contexts: Map<(CorrespondenceId, Scope), QuestionId>,
+    /// The objects that `known` accepts, for each family and each state of merging.
+    pub censuses: Map<(Family, Option<CorrespondenceId>), QuestionId>,
     pub identities: Map<Family, Identity>,
     pub links: Vec<AskedLink>,
     pub probes: Vec<Probe>,
@@ -39,6 +41,8 @@ pub struct Rewriting {
 pub struct AskedLink {
     pub rule: RuleId,
     pub family: Family,
+    /// It helps to merge objects as far as they are before this `one_to_one` match.
+    pub before: Option<CorrespondenceId>,
     pub shape: LinkShape,
     pub question: QuestionId,
     /// For fillers, each single-valued identifier: an object, then its value.

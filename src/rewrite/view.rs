@@ -4,8 +4,8 @@ use crate::base::{Expr, Var, ids};
 use crate::logic::{Fact, Guard, Head, RuleId};
 use crate::model::{Atom, Pred, SourceId, TargetId, Variables};
 
-use super::Catalog;
 use super::closure::Closer;
+use super::{Catalog, Family, Supply};
 
 ids! {
     ViewId => View;
@@ -75,6 +75,20 @@ impl View {
 
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.facts.iter().map(|fact| &fact.atom)
+    }
+
+    /// The objects that must be `known` for a row to count.
+    pub fn references(&self, catalog: &Catalog) -> Vec<(Family, Supply)> {
+        let reference = |&term: &Var| {
+            let facts = self.facts.iter().enumerate().filter(|(_, fact)| fact.atom.args.contains(&term));
+            let (fact, _) = facts.min_by_key(|(_, fact)| fact.guard.len())?;
+            Some((catalog.family_of(term, self.atoms())?, Supply { fact, term, route: None }))
+        };
+        self.source()
+            .iter()
+            .flat_map(|&source| &catalog.model.sources[source].references)
+            .filter_map(reference)
+            .collect()
     }
 
     pub(super) fn of_source(catalog: &Catalog, closer: &mut Closer, id: SourceId) -> View {

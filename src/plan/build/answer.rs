@@ -118,7 +118,7 @@ impl<'a> Mediation<'a, '_> {
         let arrived =
             slots.iter().filter(|(_, supply, _)| supply.route.is_some()).map(|(.., slot)| slot[0].clone().present());
         let holds = Expr::all([self.states(&supplier, entry)].into_iter().chain(arrived));
-        let rows = Rows { rel: self.finish(supplier).filter(holds), ..Rows::unit() };
+        let rows = Rows { rel: self.audit(&mut supplier).filter(holds), ..Rows::unit() };
         passing(slots.into_iter().fold(rows, |rows, (var, _, slot)| rows.bind(var, slot)), block, &entry.conditions)
     }
 

@@ -1,7 +1,7 @@
 //! Which objects are one: the shape of an identity, the links that merge numbered objects, the checks on shared keys.
 
 use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
-use crate::model::Pred;
+use crate::model::{CorrespondenceId, Pred};
 use crate::plan::{Column, Heading, JoinKind, Plan, Rel, StageId, Step, Summary};
 use crate::rewrite::{AskedLink, Family, KeyPart, LinkShape};
 
@@ -9,7 +9,7 @@ use super::Mediation;
 use super::rows::{Rows, agree, exprs};
 use super::supply::PLACES;
 
-impl Mediation<'_, '_> {
+impl<'a> Mediation<'a, '_> {
     /// The cells that identify an object of the family.
     pub(super) fn id_shape(&self, family: Family) -> Vec<(Name, Type)> {
         match self.rewriting.key(family) {
@@ -42,10 +42,10 @@ impl Mediation<'_, '_> {
     }
 
     /// The stage that gives each linked number the least that it is merged with, if the family has links.
-    pub(super) fn merged_numbers(&mut self, family: Family) -> Option<StageId> {
-        self.rewriting.links.iter().find(|link| link.family == family)?;
+    pub(super) fn merged_numbers(&mut self, family: Family, before: Option<CorrespondenceId>) -> Option<StageId> {
+        self.rewriting.links.iter().find(|link| (link.family, link.before) == (family, before))?;
         let entity = &self.model.schema.entities[family.0].name;
-        Some(*self.components.entry(family).or_insert_with(|| {
+        Some(*self.components.entry((family, before)).or_insert_with(|| {
             let columns = vec![("number".into(), Type::Integer), ("object".into(), Type::Integer)];
             self.builder.plan.stage(
                 format!("{entity}_identity"),
@@ -55,11 +55,19 @@ impl Mediation<'_, '_> {
         }))
     }
 
-    pub(super) fn define_components(&mut self, family: Family, stage: StageId) {
+    pub(super) fn define_components(&mut self, family: Family, before: Option<CorrespondenceId>, stage: StageId) {
         let ends = [self.builder.plan.column("one", Type::Integer), self.builder.plan.column("other", Type::Integer)];
         let mut inputs = Vec::new();
-        for link in self.rewriting.links.iter().filter(|link| link.family == family) {
-            let (pairs, cells) = self.pairs(link);
+        let links: Vec<&'a AskedLink> =
+            self.rewriting.links.iter().filter(|link| (link.family, link.before) == (family, before)).collect();
+        // The alternatives of a `one_to_one` match compete for the same objects.
+        for rivals in
+            links.chunk_by(|one, other| matches!(one.shape, LinkShape::OneToOne(_)) && one.shape == other.shape)
+        {
+            let (pairs, cells) = match rivals[0].shape {
+                LinkShape::OneToOne(id) => self.sole_partners(id, rivals),
+                _ => self.pairs(rivals[0]),
+            };
             let pairs = Plan::stack(
                 vec![(pairs.filter(cells[0].clone().compare(Op::NotEqual, cells[1].clone())), cells)],
                 &ends,
@@ -78,10 +86,10 @@ impl Mediation<'_, '_> {
         self.builder.plan.steps.push(Step::Components(stage, Plan::stack(inputs, &ends)));
     }
 
-    fn pairs(&mut self, link: &AskedLink) -> (Rel, Vec<Expr>) {
+    pub(super) fn pairs(&mut self, link: &AskedLink) -> (Rel, Vec<Expr>) {
         let question = &self.rewriting.questions[link.question];
         let (object, others) = (question.outputs[0], &question.outputs[1..]);
-        if link.shape == LinkShape::Pair {
+        if link.shape.is_pairwise() {
             let rows = self.answers(link.question);
             return (rows.rel, vec![rows.slots[&object][0].clone(), rows.slots[&others[0]][0].clone()]);
         }

@@ -120,10 +120,10 @@ impl<'a> Mediation<'a, '_> {
                 }));
             }
             let own = supplier.view.source();
-            row.push(Expr::integer(own.map_or(self.model.sources.len(), |source| source.index()) as i64));
+            row.push(self.source_number(supplier.view.origin));
             row.push(own.map_or(Expr::null(Type::Integer), |_| supplier.table.place.clone()));
             let identified = Expr::all(row[..id.len()].iter().map(|cell| cell.clone().present()));
-            inputs.push((self.finish(supplier).filter(Expr::all([identified, Expr::any(tests)])), row));
+            inputs.push((self.audit(&mut supplier).filter(Expr::all([identified, Expr::any(tests)])), row));
         }
         let columns: Vec<Column> =
             id.iter().chain(cells.iter().flatten()).chain(times.values()).chain([&source, &place]).copied().collect();

@@ -5,6 +5,7 @@ mod convert;
 mod derived;
 mod identity;
 mod merge;
+mod one_to_one;
 mod reconcile;
 mod rows;
 mod schedule;
@@ -77,7 +78,7 @@ struct Mediation<'a, 'b> {
     rewriting: &'a Rewriting,
     /// The stages that are named and will be built later, and whether each grows.
     stages: Map<QuestionId, (StageId, bool)>,
-    components: Map<Family, StageId>,
+    components: Map<(Family, Option<CorrespondenceId>), StageId>,
 }
 
 impl<'a> Builder<'a> {
@@ -142,9 +143,9 @@ impl Mediation<'_, '_> {
             if let Some((&question, &(stage, grows))) = self.stages.get_index(questions) {
                 questions += 1;
                 self.define_answers(question, stage, grows);
-            } else if let Some((&family, &stage)) = self.components.get_index(families) {
+            } else if let Some((&(family, before), &stage)) = self.components.get_index(families) {
                 families += 1;
-                self.define_components(family, stage);
+                self.define_components(family, before, stage);
             } else {
                 return;
             }

@@ -3,8 +3,10 @@
 use itertools::Itertools;
 
 use crate::base::{Diagnostic, Expr, Op, Type, Var};
-use crate::model::{AttributeId, Choice, DomainId};
+use crate::logic::Origin;
+use crate::model::{AttributeId, Choice, CorrespondenceId, DomainId, Literal, Pred, visit_literals};
 use crate::plan::{Rel, SortKey, Summary, Window};
+use crate::rewrite::ViewOrigin;
 
 use super::Mediation;
 use super::merge::Candidates;
@@ -49,6 +51,9 @@ impl Mediation<'_, '_> {
         let declared = &self.model.schema.attributes[attribute];
         let (mut order, mut is_decided) = (Vec::new(), false);
         let chooses = declared.is_reconciled();
+        for &id in &declared.reconcilers {
+            value = self.without_replaced(id, attribute, value, candidates);
+        }
         for choice in &declared.choices {
             if *choice == Choice::Avg {
                 let best = self.best(candidates, &value[0], &order);
@@ -117,6 +122,51 @@ impl Mediation<'_, '_> {
         };
         let differs = (!is_decided).then(|| Expr::any(value.iter().map(form).map(&mut differs)));
         Outcome { winner, differs, rival: value, matches, chooses: chooses || matched.is_some() }
+    }
+
+    /// What tells the candidates of one view from those of others. Derived ones come after all sources.
+    pub(super) fn source_number(&self, origin: ViewOrigin) -> Expr {
+        match origin {
+            ViewOrigin::Source(source) => Expr::integer(source.index() as i64),
+            ViewOrigin::Rule(rule) if let Origin::Reconciliation(id) = self.builder.logic.rules[rule].origin => {
+                self.reconciler_number(id)
+            }
+            _ => Expr::integer(self.model.sources.len() as i64),
+        }
+    }
+
+    fn reconciler_number(&self, id: CorrespondenceId) -> Expr {
+        Expr::integer((self.model.sources.len() + 1 + id.index()) as i64)
+    }
+
+    /// Where a general `reconcile` has a result, the values that it read are no longer candidates.
+    fn without_replaced(
+        &mut self,
+        id: CorrespondenceId,
+        attribute: AttributeId,
+        value: Slot,
+        candidates: &mut Candidates,
+    ) -> Slot {
+        let source = candidates.source.expr();
+        let mut read = Vec::new();
+        visit_literals(&self.model.correspondences[id].body, &mut |literal| match literal {
+            Literal::StatedBy(atom, table) if atom.pred == Pred::Attribute(attribute) => {
+                read.push(source.clone().equals(self.source_number(ViewOrigin::Source(*table))))
+            }
+            Literal::Atom(atom) if atom.pred == Pred::Attribute(attribute) => {
+                read.push(source.clone().compare(Op::LessOrEqual, Expr::integer(self.model.sources.len() as i64)))
+            }
+            _ => {}
+        });
+        let is_result = Expr::all([source.equals(self.reconciler_number(id)), value[0].clone().present()]);
+        let rank =
+            self.add_window(candidates, "rank", Window::Rank(exprs(&candidates.id), vec![descending(is_result)]));
+        let stays = Expr::any([rank.equals(Expr::integer(1)), Expr::any(read).negated()]);
+        let name = &self.model.schema.attributes[attribute].name;
+        value
+            .into_iter()
+            .map(|cell| self.builder.plan.extend(&mut candidates.rel, name.clone(), cell.only_if(stays.clone())))
+            .collect()
     }
 
     /// The order that a choice puts candidates in, best first.

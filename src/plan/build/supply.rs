@@ -6,10 +6,10 @@ use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
 use crate::logic::Guard;
 use crate::model::{Pred, quoted_table};
 use crate::plan::{Heading, JoinKind, Rel, Step, Summary};
-use crate::rewrite::{Entry, Family, Scope, Supply, View, ViewId, ViewOrigin, Visibility};
+use crate::rewrite::{Entry, Family, Scope, Sight, Supply, View, ViewId, ViewOrigin, Visibility};
 
 use super::Mediation;
-use super::rows::{Rows, Slot, exprs};
+use super::rows::{Rows, Slot, agree};
 use super::source::TableRows;
 
 /// An object's number is its row's place, plus this much for each earlier object of that row.
@@ -58,7 +58,29 @@ impl<'a> Mediation<'a, '_> {
                 table.rows.slots.insert(term, vec![Expr::Const(constant.clone(), ty)]);
             }
         }
-        Supplier { id, view, scope, table, given: HashMap::new(), audits: Vec::new() }
+        let mut supplier = Supplier { id, view, scope, table, given: HashMap::new(), audits: Vec::new() };
+        if scope.sight != Sight::Linking {
+            self.keep_known(&mut supplier);
+        }
+        supplier
+    }
+
+    /// Leaves out the rows that refer to an object which no source states.
+    fn keep_known(&mut self, supplier: &mut Supplier<'a>) {
+        for (family, reference) in supplier.view.references(self.builder.catalog) {
+            let object = self.take(supplier, &reference, false);
+            let facts = supplier.view.facts.iter().filter(|fact| fact.atom.args.contains(&reference.term));
+            let refers = Expr::any(facts.map(|fact| self.meets(supplier, &fact.guard)));
+            let known = self.later(self.rewriting.censuses[&(family, supplier.scope.before)], true).rows;
+            let is_known = known.slots[0][0].clone().present();
+            let rows = std::mem::replace(&mut supplier.table.rows.rel, Rel::Unit);
+            supplier.table.rows.rel = rows.join(JoinKind::Left, known.rel, agree(&object, &known.slots[0], Op::Equal));
+            let counts = Expr::any([refers.untrue(), is_known]);
+            let fate = format!("left out: `{}` is not known", supplier.view.variables[reference.term].name);
+            supplier.audits.push(Audit::Count(counts.clone().negated(), fate));
+            let rows = self.audit(supplier);
+            supplier.table.rows.rel = rows.filter(counts);
+        }
     }
 
     /// The test that a row states the entry's facts.
@@ -112,7 +134,9 @@ impl<'a> Mediation<'a, '_> {
             });
         }
         let number = passed_on.map_or_else(|| self.number(supplier, family, term), |slot| slot[0].clone());
-        let Some(stage) = self.merged_numbers(family).filter(|_| !unmerged) else { return vec![number] };
+        let Some(stage) = (if unmerged { None } else { self.merged_numbers(family, supplier.scope.before) }) else {
+            return vec![number];
+        };
         let rel = &mut supplier.table.rows.rel;
         let name = supplier.view.variables[term].name.clone();
         let number = self.builder.plan.extend(rel, name.clone(), number);
@@ -172,17 +196,18 @@ impl<'a> Mediation<'a, '_> {
     }
 
     /// The view's rows with all that was taken from them, once the conversions' checks are in place.
-    pub(super) fn finish(&mut self, supplier: Supplier) -> Rel {
-        let Supplier { table: TableRows { rows, place, .. }, audits, view, .. } = supplier;
+    pub(super) fn audit(&mut self, supplier: &mut Supplier) -> Rel {
+        let (view, place, audits) = (supplier.view, &supplier.table.place, std::mem::take(&mut supplier.audits));
+        let rows = std::mem::replace(&mut supplier.table.rows.rel, Rel::Unit);
         if audits.is_empty() {
-            return rows.rel;
+            return rows;
         }
         let table: Name = view.source().map_or("derived".into(), |source| self.model.sources[source].name.clone());
         let plan = &mut self.builder.plan;
         let rel = plan.keep(
             format!("{}_converted", table.replace('.', "_")),
             format!("Rows of {}, converted.", quoted_table(&table)),
-            rows.rel,
+            rows,
         );
         for audit in audits {
             let mut summaries = Vec::new();
