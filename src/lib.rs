@@ -35,6 +35,9 @@ mod syntax;
 pub use base::Value;
 #[cfg(feature = "engine")]
 pub use engine::{Fate, Format, OutputReport, Report, RunOptions, TableReport};
-pub use mediator::{Column, Counterexample, Design, Hint, HintKind, Mediator, MergingTemplate, Rule, Verdict};
+pub use mediator::{
+    Column, Comparison, Counterexample, Design, Hint, HintKind, Mediator, MergingTemplate, Reason, Relation, Rule,
+    Unread, Verdict, Warehoused,
+};
 pub use project::{Error, Project};
 pub use sql::Dialect;

@@ -29,6 +29,19 @@ pub enum Command {
         #[arg(long, conflicts_with = "format")]
         expand: bool,
     },
+    /// Say how the rows of two sources or targets relate, whatever the data
+    Compare {
+        /// A .med file, or a folder of them
+        path: PathBuf,
+        /// A source or a target
+        #[arg(value_name = "A")]
+        first: String,
+        /// Another; `contained` means that it has every row of A
+        #[arg(value_name = "B")]
+        second: String,
+        #[arg(long, value_enum, default_value_t)]
+        format: Style,
+    },
     /// Load the targets from their sources' files
     #[cfg(feature = "engine")]
     Run {

@@ -54,6 +54,7 @@ fn execute(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
     match command {
         Command::Check { path } => {
             let project = open(&path)?;
+            project.design_warnings(true).iter().for_each(|warning| eprintln!("{warning}\n"));
             let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
             writeln!(
                 out,
@@ -71,6 +72,9 @@ fn execute(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
         }
         Command::Design { selection, format, .. } => {
             print(&open(&selection.path)?.design(&selection.names())?, format, out)?
+        }
+        Command::Compare { path, first, second, format } => {
+            print(&open(&path)?.compare(&first, &second)?, format, out)?
         }
         Command::Sql { selection, dialect: DialectName::Duckdb } => {
             write!(out, "{}", open(&selection.path)?.sql(&selection.names(), Dialect::DuckDb)?)?;

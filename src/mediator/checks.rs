@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::{Set, listed};
 use crate::logic::Origin;
 use crate::model::{Choice, CorrespondenceKind, Notation, Program, SourceId, quoted, quoted_table};
-use crate::rewrite::{Probe, Rewriting};
+use crate::rewrite::{Probe, Reading, Rewriting};
 
 use super::{Derivation, Designer};
 
@@ -87,8 +87,11 @@ impl Designer<'_> {
         (!all.is_empty()).then(|| format!("{}: {all}", quoted_table(&source.name)))
     }
 
-    fn agreements(&self, rewriting: &Rewriting) -> Vec<String> {
-        let schema = &self.model.schema;
+    /// The values that several rows of one object can state.
+    pub(super) fn compared_readings<'r>(
+        &self,
+        rewriting: &'r Rewriting,
+    ) -> impl Iterator<Item = &'r Reading> + use<'r> {
         let merges = rewriting
             .questions
             .iter()
@@ -97,9 +100,12 @@ impl Designer<'_> {
         let merges = merges.filter(|merge| {
             rewriting.key(merge.family).is_some() || rewriting.links.iter().any(|link| link.family == merge.family)
         });
-        let readings = merges
-            .flat_map(|merge| &merge.readings)
-            .filter(|reading| reading.value.is_some() && reading.key_part.is_none());
+        merges.flat_map(|merge| &merge.readings).filter(|reading| reading.value.is_some() && reading.key_part.is_none())
+    }
+
+    fn agreements(&self, rewriting: &Rewriting) -> Vec<String> {
+        let schema = &self.model.schema;
+        let readings = self.compared_readings(rewriting);
         let is_decided = |id: &crate::model::AttributeId| {
             schema.attributes[*id].choices.iter().any(|it| matches!(it, Choice::Min | Choice::Max | Choice::Avg))
         };

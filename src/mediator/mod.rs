@@ -1,15 +1,23 @@
 //! The spec of a mediator as plain data, and the designing of one.
 
 mod checks;
+mod comparison;
+mod compile;
 mod entry;
 mod expand;
 mod hints;
+mod holdings;
+mod merging;
 mod names;
 mod refusals;
 mod rules;
 mod spec;
 mod text;
+mod unread;
+mod warnings;
 
+pub use comparison::{Comparison, Relation};
+pub(crate) use compile::compile;
 pub use spec::*;
 
 use crate::base::{Diagnostic, Set, Texts};
@@ -17,6 +25,9 @@ use crate::logic::Logic;
 use crate::model::{Model, SourceId, TargetId};
 use crate::reason::{self, Choice, Reach, Reasoner};
 use crate::rewrite::{Catalog, Rewriting, Tables, TargetRewriter};
+
+/// The most names that a sentence lists.
+const MAX_LISTED: usize = 6;
 
 pub(crate) struct Designer<'a> {
     texts: &'a Texts,
@@ -32,6 +43,22 @@ pub(crate) struct Derivation {
     candidates: Tables,
     choice: Choice,
     pub rewriting: Rewriting,
+}
+
+/// A target's derivation, after those of the targets that it reads, and what they come to.
+struct Study {
+    derivations: Vec<Derivation>,
+    reach: Reach,
+    /// `None` if the rewriting is empty.
+    proof: Option<reason::Verdict>,
+    /// What the reasoner spent on it.
+    steps: usize,
+}
+
+impl Study {
+    fn derivation(&self) -> &Derivation {
+        &self.derivations[self.derivations.len() - 1]
+    }
 }
 
 impl<'a> Designer<'a> {
@@ -85,30 +112,60 @@ impl<'a> Designer<'a> {
         }
     }
 
+    fn study(&self, id: TargetId) -> Study {
+        let before = self.reasoner.steps();
+        let derivations = self.derive_all(&[id]);
+        let reach = reach(&derivations);
+        let has_rows = derivations.last().is_some_and(|it| !it.rewriting.is_empty());
+        let proof = has_rows.then(|| self.reasoner.verdict(id, &reach));
+        Study { derivations, reach, proof, steps: self.reasoner.steps() - before }
+    }
+
+    /// What the tables do not give. With no rewriting, all those that bear on the target are judged.
+    fn gap(&self, study: &Study) -> Option<reason::Gap> {
+        let derivation = study.derivation();
+        let reach = || Reach { tables: derivation.candidates.relevant.iter().copied().collect(), ..Reach::default() };
+        match study.proof.clone().unwrap_or_else(|| self.reasoner.verdict(derivation.target, &reach())) {
+            reason::Verdict::Contained(example) => Some(example.gap),
+            _ => None,
+        }
+    }
+
     pub fn mediator(&self, id: TargetId) -> Mediator {
-        let all = self.derive_all(&[id]);
-        let (derivation, target) = (&all[all.len() - 1], &self.model.targets[id]);
-        let reach = reach(&all);
-        let proof = (!derivation.rewriting.is_empty()).then(|| self.reasoner.verdict(id, &reach));
+        let study = self.study(id);
+        let (all, derivation, target) = (&study.derivations, study.derivation(), &self.model.targets[id]);
+        let name = |source: SourceId| self.model.sources[source].name.to_string();
+        let unread = self.unread(&study);
+        let hints = self.hints(&study, &unread);
+        let (merging, unexamined_pairs) = self.merging(derivation);
         let correspondences: Set<_> = all.iter().flat_map(|it| &it.rewriting.correspondences).collect();
         let mut mediator = Mediator {
             name: target.name.to_string(),
             note: target.note.clone(),
             columns: target.variables[..target.columns.len()].iter().map(|column| self.column(column)).collect(),
-            tables: reach.tables.iter().map(|&source| self.model.sources[source].name.to_string()).collect(),
+            tables: study.reach.tables.iter().copied().map(name).collect(),
+            unread: unread.into_iter().map(|(table, reason)| Unread { table: name(table), reason }).collect(),
+            warehoused: self.warehoused(derivation),
             correspondences: correspondences
                 .into_iter()
                 .map(|&id| self.model.correspondences[id].name.to_string())
                 .collect(),
             rules: self.rules(derivation),
             flat_rules: expand::count(&derivation.rewriting).to_string(),
-            hints: self.hints(derivation),
+            merging,
+            unexamined_pairs,
+            hints: hints.hints,
             checks: self.checks(derivation),
             caveats: all.iter().flat_map(|it| &it.rewriting.caveats).cloned().collect::<Set<_>>().into_iter().collect(),
             refusals: all.iter().flat_map(|it| self.refusals(it)).map(|refusal| refusal.message).collect(),
             ..Mediator::default()
         };
-        match proof {
+        if hints.is_cut_short {
+            mediator
+                .caveats
+                .push("the search for hints stopped at its budget, so other declarations may help too".to_owned());
+        }
+        match study.proof {
             None => mediator.verdict = Verdict::Empty,
             Some(reason::Verdict::Equivalent { assumptions }) => {
                 (mediator.verdict, mediator.assumptions) = (Verdict::Equivalent, assumptions)
@@ -131,7 +188,8 @@ impl<'a> Designer<'a> {
 
     /// Why these targets cannot be loaded, if they cannot.
     pub fn check_loadable(&self, derivations: &[Derivation]) -> Result<(), Vec<Diagnostic>> {
-        let refusals: Vec<Diagnostic> = derivations.iter().flat_map(|derivation| self.refusals(derivation)).collect();
+        let refusals = derivations.iter().flat_map(|derivation| self.helpful_refusals(derivation));
+        let refusals: Vec<Diagnostic> = refusals.collect();
         if refusals.is_empty() { Ok(()) } else { Err(refusals) }
     }
 }
@@ -141,4 +199,13 @@ fn reach(derivations: &[Derivation]) -> Reach {
     tables.sort_unstable();
     tables.dedup();
     Reach { tables, lost: derivations.iter().flat_map(|it| &it.rewriting.lost).copied().collect(), alternatives: None }
+}
+
+/// The first few names, and a count in place of the rest.
+fn abridged(mut names: Vec<String>) -> Vec<String> {
+    if names.len() > MAX_LISTED {
+        let rest = names.drain(MAX_LISTED - 1..).count();
+        names.push(format!("{rest} more"));
+    }
+    names
 }

@@ -32,6 +32,10 @@ impl Names {
         names
     }
 
+    pub fn avoiding(taken: impl Iterator<Item = String>) -> Names {
+        Names { of: Vec::new(), taken: taken.collect() }
+    }
+
     pub fn get(&self, var: Var) -> String {
         self.of[var.index()].clone()
     }

@@ -1,5 +1,7 @@
 //! Why a target must not be loaded.
 
+use itertools::Itertools;
+
 use crate::base::Diagnostic;
 use crate::model::{quoted, quoted_table};
 use crate::rewrite::{Gap, ViewOrigin};
@@ -12,17 +14,26 @@ impl Designer<'_> {
         let mut refusals: Vec<Diagnostic> = rewriting.gaps.iter().map(|gap| self.left_out(&target.name, gap)).collect();
         refusals.extend_from_slice(&rewriting.refusals);
         if refusals.is_empty() && rewriting.is_empty() {
-            let help = match self.hints(derivation).first() {
-                Some(hint) => {
-                    format!("`mediant design` lists what would help; for one, {}:\n{}", hint.gain, hint.declaration)
+            let message = format!("no row of `{}` can be derived from the sources", target.name);
+            refusals.push(Diagnostic::error(message).at(target.span, ""));
+        }
+        refusals
+    }
+
+    /// As [`Self::refusals`], with the best hint as the way out of an empty rewriting.
+    pub(super) fn helpful_refusals(&self, derivation: &Derivation) -> Vec<Diagnostic> {
+        let mut refusals = self.refusals(derivation);
+        if let [Diagnostic { help: help @ None, .. }] = &mut refusals[..] {
+            let study = self.study(derivation.target);
+            let hints = self.hints(&study, &self.unread(&study)).hints;
+            *help = Some(match hints.first() {
+                Some(best) => {
+                    let set = std::iter::once(best).chain(best.needs.iter().map(|&other| &hints[other]));
+                    let set = set.map(|hint| &hint.declaration).join("\n");
+                    format!("`mediant design` lists what would help; for one, this {}:\n{set}", best.gain)
                 }
                 None => "describe a source that states what it asks for".to_owned(),
-            };
-            refusals.push(
-                Diagnostic::error(format!("no row of `{}` can be derived from the sources", target.name))
-                    .at(target.span, "")
-                    .help(help),
-            );
+            });
         }
         refusals
     }

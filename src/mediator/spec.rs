@@ -30,15 +30,21 @@ pub struct Mediator {
     pub counterexample: Option<Counterexample>,
     /// The tables that it reads.
     pub tables: Vec<String>,
+    /// The other tables that bear on it, and why each is not read.
+    pub unread: Vec<Unread>,
+    /// What `warehouse` tables answer of it, if anything.
+    pub warehoused: Option<Warehoused>,
     /// The declared correspondences that it uses.
     pub correspondences: Vec<String>,
     /// The factorised rewriting. The first rule is the target's.
     pub rules: Vec<Rule>,
     /// How many rules the flat union has, in decimal digits, since it can pass any integer type.
     pub flat_rules: String,
-    /// One template for each two alternatives that may describe the same thing.
+    /// One template for each two alternatives that may describe the same thing, up to ten.
     pub merging: Vec<MergingTemplate>,
-    /// Declarations that would help, best first.
+    /// At least this many more pairs of alternatives were not examined for a template.
+    pub unexamined_pairs: usize,
+    /// Declarations that would help, best first, up to eight.
     pub hints: Vec<Hint>,
     /// What the data must satisfy. A load fails otherwise.
     pub checks: Vec<String>,
@@ -105,10 +111,61 @@ pub struct Rule {
     pub alternatives: Vec<Vec<String>>,
 }
 
+/// A table that bears on a target and is not read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Unread {
+    /// Its name.
+    pub table: String,
+    /// Why not.
+    pub reason: Reason,
+}
+
+/// Why a table is not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// No conversion leads from the domain of one of its values.
+    NoConversion,
+    /// It shares no identifier with the tables that it would have to join.
+    NoIdentifier,
+    /// The target's `without` names it.
+    Without,
+    /// What it describes contradicts what the target asks for.
+    Conditions,
+    /// `warehouse` tables answer that part of the target.
+    Warehouse,
+    /// A better set of `complete` sources answers the target.
+    Complete,
+    /// It can add no row.
+    NoRow,
+}
+
+impl Reason {
+    pub(super) fn may_be_mended(self) -> bool {
+        matches!(self, Reason::NoConversion | Reason::NoIdentifier | Reason::NoRow)
+    }
+}
+
+/// The alternatives of a target, by whether `warehouse` tables answer them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Warehoused {
+    /// The `warehouse` tables that do.
+    pub tables: Vec<String>,
+    /// The atoms and conditions of each alternative that they answer equivalently.
+    pub answered: Vec<String>,
+    /// Those of each that is left to the sources.
+    pub remainder: Vec<String>,
+}
+
 /// A `merging` clause to fill in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct MergingTemplate {
+    /// The tables of each alternative, but for those that both read.
+    pub parts: [Vec<String>; 2],
     /// Ready to paste.
     pub declaration: String,
 }
@@ -119,14 +176,18 @@ pub struct MergingTemplate {
 pub struct Hint {
     /// What it declares.
     pub kind: HintKind,
-    /// The domains, or attributes such as `Customer.name`, that it starts from.
+    /// The domains, tables, or attributes such as `Customer.name`, that it starts from.
     pub from: Vec<String>,
     /// Those that it leads to.
     pub to: Vec<String>,
     /// Ready to paste, but for the `...` that stands for a program.
     pub declaration: String,
-    /// What it would change.
+    /// The table whose declaration it takes the place of. Otherwise it is added to the model.
+    pub replaces: Option<String>,
+    /// What it would change, together with those that it needs.
     pub gain: String,
+    /// The positions, from 0, of the hints that must be pasted with it.
+    pub needs: Vec<usize>,
 }
 
 /// What a [`Hint`] declares.
@@ -136,4 +197,14 @@ pub struct Hint {
 pub enum HintKind {
     /// A conversion.
     Convert,
+    /// A match of objects.
+    Match,
+    /// A key, as an assertion.
+    Key,
+    /// A table that the model lacks.
+    Source,
+    /// That a source is `complete`.
+    Complete,
+    /// Which table wins a conflict. This is only advice.
+    Reconcile,
 }

@@ -4,9 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
+use crate::base::{counted, listed};
 use crate::model::{quoted, quoted_table};
 
-use super::{Counterexample, Design, Mediator, Rule, Verdict};
+use super::{Counterexample, Design, Mediator, Reason, Rule, Verdict, Warehoused, abridged};
 
 const WIDTH: usize = 110;
 
@@ -53,6 +54,15 @@ impl Display for Mediator {
                 writeln!(f, "  stands for {} flat rules (--expand lists them)", self.flat_rules)?;
             }
         }
+        if let Some(Warehoused { tables, answered, remainder }) = &self.warehoused {
+            writeln!(
+                f,
+                "  from the warehouse ({}): {}",
+                tables.iter().map(|it| quoted_table(it)).join(", "),
+                answered.join(" or ")
+            )?;
+            remainder.iter().try_for_each(|alternative| writeln!(f, "  from the sources: {alternative}"))?;
+        }
         let meaning = match self.verdict {
             Verdict::Equivalent => "no row or value is missing, provided that",
             Verdict::Contained => "every row is right, but rows can be missing",
@@ -65,17 +75,61 @@ impl Display for Mediator {
 
         section(f, "Cannot be loaded", &self.refusals)?;
         section(f, "Limits", &self.caveats)?;
+        self.write_unread(f)?;
+        self.write_hints(f)?;
+        self.write_merging(f)?;
+        section(f, "Checks", &self.checks)
+    }
+}
+
+impl Mediator {
+    fn write_unread(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let by_reason = self.unread.iter().sorted_by_key(|unread| unread.reason).chunk_by(|unread| unread.reason);
+        let lines = by_reason.into_iter().map(|(reason, group)| {
+            let tables = abridged(group.map(|unread| quoted_table(&unread.table)).collect());
+            format!("{}: {reason}", listed(tables, "and"))
+        });
+        section(f, "Not read", &lines.collect_vec())
+    }
+
+    fn write_hints(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if !self.hints.is_empty() {
             writeln!(f, "\nHints")?;
         }
-        for hint in &self.hints {
-            writeln!(f, "  // {}\n  {}", hint.gain, hint.declaration.replace('\n', "\n  "))?;
+        for (number, hint) in (1..).zip(&self.hints) {
+            write!(f, "  // {number}. ")?;
+            hint.replaces.iter().try_for_each(|table| write!(f, "in place of {table}, "))?;
+            if !hint.needs.is_empty() {
+                write!(f, "with {}, ", listed(hint.needs.iter().map(|other| other + 1), "and"))?;
+            }
+            writeln!(f, "{}\n  {}", hint.gain, hint.declaration.replace('\n', "\n  "))?;
         }
-        if !self.merging.is_empty() {
-            writeln!(f, "\nMerging")?;
+        Ok(())
+    }
+
+    fn write_merging(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if !self.merging.is_empty() || self.unexamined_pairs > 0 {
+            writeln!(f, "\nMerging (only if rows that differ are really one)")?;
         }
         self.merging.iter().try_for_each(|template| writeln!(f, "  {}", template.declaration.replace('\n', "\n  ")))?;
-        section(f, "Checks", &self.checks)
+        if self.unexamined_pairs > 0 {
+            writeln!(f, "  // not examined: at least {} of alternatives", counted(self.unexamined_pairs, "more pair"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Reason {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Reason::NoConversion => "no conversion leads from the domain of a value",
+            Reason::NoIdentifier => "no identifier in common with the other tables",
+            Reason::Without => "left out by `without`",
+            Reason::Conditions => "ruled out by what the target asks for",
+            Reason::Warehouse => "the warehouse has those rows",
+            Reason::Complete => "complete sources that score better have every row",
+            Reason::NoRow => "can add no row",
+        })
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Source {
     /// With its schema, as in `crm.customer`.
     pub name: Name,
     pub span: Span,
+    /// All of it but the `;`.
+    pub declaration: Span,
     pub note: Option<String>,
     pub warehouse: bool,
     pub complete: bool,

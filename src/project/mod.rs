@@ -10,12 +10,13 @@ use std::sync::Arc;
 pub use error::Error;
 
 use crate::base::{Diagnostic, Texts};
-use crate::logic::{self, Logic};
-use crate::mediator::{Design, Designer, Mediator};
-use crate::model::{self, Model, TargetId};
+use crate::logic::Logic;
+use crate::mediator::{Comparison, Design, Designer, Mediator, compile};
+use crate::model::{Model, SourceId, TargetId};
 use crate::plan::{self, Plan};
+use crate::reason::{Reasoner, View};
+use crate::sql;
 use crate::sql::Dialect;
-use crate::{reason, sql};
 
 /// A checked model: its domains, entities, sources, correspondences and targets.
 ///
@@ -48,13 +49,7 @@ impl Project {
     }
 
     fn check(texts: Texts) -> Result<Project, Error> {
-        let (model, mut diagnostics) = model::resolve(&texts);
-        let mut logic = Logic::default();
-        if !diagnostics.iter().any(Diagnostic::is_error) {
-            logic = logic::lower(&model);
-            diagnostics.append(&mut logic.refusals);
-            diagnostics.extend(reason::check(&model, &logic));
-        }
+        let (model, logic, diagnostics) = compile(&texts);
         let texts = Arc::new(texts);
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Error::new(texts, diagnostics));
@@ -75,6 +70,21 @@ impl Project {
     /// What is doubtful in the model but does not stop it, each with its source lines, in ANSI colours if `styled`.
     pub fn warnings(&self, styled: bool) -> Vec<String> {
         self.warnings.iter().map(|warning| warning.render(&self.texts, styled)).collect()
+    }
+
+    /// As [`Self::warnings`], for what only designing the targets shows: sources that none of them uses, and `complete`
+    /// sources that are too narrow for a `not`. There are none if sources times targets exceed 5,000.
+    pub fn design_warnings(&self, styled: bool) -> Vec<String> {
+        self.designer().warnings().iter().map(|warning| warning.render(&self.texts, styled)).collect()
+    }
+
+    /// How the rows of one source or target relate to those of another, over all worlds.
+    ///
+    /// # Errors
+    /// If a name is neither, or if the columns of the two do not correspond.
+    pub fn compare(&self, first: &str, second: &str) -> Result<Comparison, Error> {
+        let found = Reasoner::new(&self.model, &self.logic).compare(self.view(first)?, self.view(second)?);
+        Ok(Comparison::new(first, second, found.map_err(|mismatch| self.error(vec![mismatch]))?))
     }
 
     /// Designs the mediator of one target. This reads no data.
@@ -151,6 +161,12 @@ impl Project {
             .position(|target| target == name)
             .map(TargetId::new)
             .ok_or_else(|| Error::unknown("target", name, self.targets()))
+    }
+
+    fn view(&self, name: &str) -> Result<View, Error> {
+        let source = self.sources().position(|source| source == name).map(|place| View::Source(SourceId::new(place)));
+        let view = source.or_else(|| self.target(name).ok().map(View::Target));
+        view.ok_or_else(|| Error::unknown("view", name, self.sources().chain(self.targets())))
     }
 
     fn error(&self, diagnostics: Vec<Diagnostic>) -> Error {

@@ -29,10 +29,10 @@ pub struct Counterexample {
 pub struct Gap {
     /// The target's variables, then those of the targets that it names.
     pub variables: Rc<Variables>,
-    /// Its place in the top-level `or`.
-    pub alternative: usize,
     /// The atoms that no row gives, or that nothing joins to those that did come back.
     pub atoms: Vec<Atom>,
+    /// The atoms that did come back together, those with a value of the row first.
+    pub found: Vec<Atom>,
     /// The values that stay unknown although the row or a condition needs them.
     pub values: Vec<Var>,
     /// The negated atoms that do not become certain.

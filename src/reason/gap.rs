@@ -12,8 +12,6 @@ use crate::model::{Atom, Model, Notation, Pred, SourceId};
 #[derive(Default)]
 pub struct Diagnosis {
     pub gap: Gap,
-    /// The atoms that did come back together, those with a value of the row first.
-    found: Vec<Atom>,
     /// What the row fixes.
     anchor: Binding,
     /// A condition that is not certain.
@@ -33,7 +31,7 @@ impl Diagnosis {
         for var in values.chain(constants) {
             anchor[var.index()] = frozen.binding[var.index()];
         }
-        let mut gap = Gap { variables: clause.variables.clone(), alternative: query.alternative, ..Gap::default() };
+        let mut gap = Gap { variables: clause.variables.clone(), ..Gap::default() };
         let (mut found, mut binding) = (Vec::new(), anchor.clone());
         for atom in clause.atoms.iter().sorted_by_key(|atom| !is_anchored(atom, &anchor)) {
             found.push(atom.clone());
@@ -62,8 +60,7 @@ impl Diagnosis {
         };
         Diagnosis {
             is_unlinked: gap.atoms.first().is_some_and(is_alone),
-            gap,
-            found,
+            gap: Gap { found, ..gap },
             anchor,
             condition: condition.cloned(),
         }
@@ -87,9 +84,9 @@ impl Diagnosis {
         };
         let what = teller.name(atom);
 
-        match (atom.pred, self.found.first()) {
+        match (atom.pred, gap.found.first()) {
             _ if is_optional => format!("{what} comes only from optional columns, which may be null"),
-            _ if self.found.is_empty() || has_anchor(&gap.atoms) && !has_anchor(&self.found) => in_no_source(),
+            _ if gap.found.is_empty() || has_anchor(&gap.atoms) && !has_anchor(&gap.found) => in_no_source(),
             (_, Some(first)) if self.is_unlinked => {
                 format!("nothing links {what} to {}", teller.name(first))
             }

@@ -60,6 +60,7 @@ impl<'a> Inquiry<'a> {
 
     pub fn spend(&self, steps: usize) {
         self.spent.set(self.spent.get() + steps);
+        self.reasoner.steps.set(self.reasoner.steps() + steps);
     }
 
     pub fn is_exhausted(&self) -> bool {

@@ -22,7 +22,7 @@ mod tests;
 mod verdict;
 mod world;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -53,6 +53,7 @@ pub struct Reasoner<'m> {
     tables: Lazy<Table>,
     source_cases: Lazy<Option<Vec<Query>>>,
     targets: Lazy<Option<(Shape, Vec<Query>)>>,
+    steps: Cell<usize>,
 }
 
 impl<'m> Reasoner<'m> {
@@ -78,7 +79,12 @@ impl<'m> Reasoner<'m> {
         }
         let (laws, targets) = (lazy(logic.rules.len()), lazy(model.targets.len()));
         let (tables, source_cases) = (lazy(model.sources.len()), lazy(model.sources.len()));
-        Reasoner { model, logic, readers, asserted, laws, tables, source_cases, targets }
+        Reasoner { model, logic, readers, asserted, laws, tables, source_cases, targets, steps: Cell::new(0) }
+    }
+
+    /// What all questions so far have spent.
+    pub fn steps(&self) -> usize {
+        self.steps.get()
     }
 
     fn readers(&self, pred: Pred) -> &[(RuleId, usize)] {

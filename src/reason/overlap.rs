@@ -68,6 +68,21 @@ impl Reasoner<'_> {
         ones.iter().cartesian_product(&others).any(|(one, other)| one.may_meet(other, &inquiry))
     }
 
+    /// True only if `table` states a part of `target`, but of things that contradict the rest of it.
+    pub fn excludes(&self, target: TargetId, table: SourceId) -> bool {
+        let Some((_, cases)) = self.target(target) else { return false };
+        let cases = cases.iter().filter(|case| case.focus.is_empty()).collect_vec();
+        let mut inquiry = Inquiry::new(self, STEPS / 100);
+        inquiry.asked = cases.iter().flat_map(|case| &case.clause.atoms).map(|atom| atom.pred).collect();
+        let parts = self.parts(&inquiry, table, &cases);
+        let is_contradictory = |part: &Part| {
+            let mut world = World::new(&inquiry);
+            part.freeze(&mut world);
+            is_impossible(world)
+        };
+        !parts.is_empty() && parts.iter().all(is_contradictory) && !inquiry.is_exhausted()
+    }
+
     /// Whether an assertion joins facts into one of `preds`, so that a row can take part without stating any.
     fn joins_into(&self, preds: &Set<Pred>) -> bool {
         self.logic.rules.iter().any(|rule| {

@@ -100,7 +100,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// These predicates, and those from which local rules give them.
-    pub(super) fn leading_to(&self, preds: &Set<Pred>) -> Set<Pred> {
+    pub fn leading_to(&self, preds: &Set<Pred>) -> Set<Pred> {
         let (mut leading, mut next) = (preds.clone(), 0);
         while let Some(&pred) = leading.get_index(next) {
             leading.extend(self.causes.get(&pred).into_iter().flatten().copied());
@@ -109,7 +109,7 @@ impl<'a> Catalog<'a> {
         leading
     }
 
-    pub(super) fn sources_stating(&self, pred: Pred) -> &[SourceId] {
+    pub fn sources_stating(&self, pred: Pred) -> &[SourceId] {
         self.stating.get(&pred).map_or(&[], Vec::as_slice)
     }
 

@@ -39,6 +39,7 @@ impl Resolver<'_> {
         let mut source = Source {
             name: view.name.text.clone(),
             span: view.name.span,
+            declaration: declared.span,
             note: declared.note.clone(),
             warehouse: declared.warehouse,
             complete: declared.complete,
