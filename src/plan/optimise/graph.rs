@@ -9,7 +9,7 @@ use egg::{
 };
 use hashbrown::{HashMap, HashSet};
 
-use crate::base::Type;
+use crate::base::{Set, Type};
 use crate::plan::{Stage, StageId};
 
 use super::cost::{self, Cost};
@@ -44,7 +44,8 @@ pub fn cheapest(term: &Term, catalogue: &Catalogue, rules: &Rules) -> (Term, Fac
         .with_time_limit(std::time::Duration::MAX)
         .with_egraph(graph)
         .with_hook(move |runner| {
-            runner.egraph.analysis.in_use = in_use(&runner.egraph, root);
+            let graph = &mut runner.egraph;
+            graph.analysis.in_use = in_use(graph, root).or_else(|| untangled(graph, root)).unwrap_or_default();
             Ok(())
         })
         .run(rules);
@@ -68,19 +69,33 @@ fn insert(term: &Term, catalogue: &Catalogue, graph: &mut Graph) -> Id {
     ids[usize::from(term.root())]
 }
 
-/// The classes that the newest form of `root` is made of, inputs first.
-fn in_use(graph: &Graph, root: Id) -> Vec<Id> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+/// The classes that the newest form of `root` is made of, inputs first. None if one is made of itself.
+fn in_use(graph: &Graph, root: Id) -> Option<Vec<Id>> {
+    let (mut finished, mut started) = (Set::default(), HashSet::new());
     let mut pending = vec![(graph.find(root), false)];
     while let Some((id, inputs_done)) = pending.pop() {
         if inputs_done {
-            order.push(id);
-        } else if seen.insert(id) {
+            finished.insert(id);
+        } else if started.insert(id) {
             pending.push((id, true));
             pending.extend(graph[id].data.newest.inputs.iter().map(|input| (graph.find(*input), false)));
+        } else if !finished.contains(&id) {
+            return None;
         }
     }
-    order
+    Some(finished.into_iter().collect())
+}
+
+/// A class that turns out to equal one of its parts may be left with a form that rules would unfold for ever.
+/// The cheapest forms have no such cycle, so the rules go on from those.
+fn untangled(graph: &mut Graph, root: Id) -> Option<Vec<Id>> {
+    let extractor = Extractor::new(graph, Cost(graph));
+    let forms: Vec<_> = graph.classes().map(|class| (class.id, extractor.find_best_node(class.id).clone())).collect();
+    drop(extractor);
+    for (id, form) in forms {
+        graph[id].data.newest = form;
+    }
+    in_use(graph, root)
 }
 
 #[derive(Default)]

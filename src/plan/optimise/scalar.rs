@@ -7,6 +7,9 @@ use super::term::{position, positions};
 /// The most parts that an expression may have and still be copied.
 const CHEAP_SIZE: usize = 8;
 
+/// A condition could grow with each projection that it passes, so it stops at this many parts.
+const GROWN_SIZE: usize = 256;
+
 /// Databases parse and plan expressions recursively, so fusing stops at this depth.
 const FUSED_DEPTH: usize = 16;
 
@@ -93,13 +96,14 @@ pub fn only_tests(expr: &Expr) -> bool {
 }
 
 /// The expression over a projection's input, given it over the projection's `cells`.
-pub fn through(expr: &Expr, cells: &[Expr]) -> Expr {
+fn through(expr: &Expr, cells: &[Expr]) -> Expr {
     expr.substitute(&mut |var, _| cells[var.index()].clone())
 }
 
-/// As [`through`], unless that would copy a costly cell which the projection works out too.
+/// As [`through`], unless that would copy a costly cell which the projection works out too, or grow too far.
 pub fn cheaply_through(expr: &Expr, cells: &[Expr]) -> Option<Expr> {
-    positions(expr).all(|at| is_cheap(&cells[at])).then(|| through(expr, cells))
+    let whole = positions(expr).all(|at| is_cheap(&cells[at])).then(|| through(expr, cells))?;
+    (size(&whole) <= GROWN_SIZE.max(size(expr))).then_some(whole)
 }
 
 /// One projection that does the work of two, unless it would repeat a costly cell or nest too deeply.

@@ -14,7 +14,7 @@ const MOST_ROWS: usize = 16;
 #[test]
 fn optimising_changes_no_bag_of_rows() {
     let property: fn(Sketch) = |sketch| drop(sketch.optimised());
-    QuickCheck::new().rng(Gen::from_size_and_seed(4, 1)).tests(400).quickcheck(property);
+    QuickCheck::new().rng(Gen::from_size_and_seed(4, 1)).tests(600).quickcheck(property);
 }
 
 #[test]
