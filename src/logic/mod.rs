@@ -12,6 +12,8 @@ pub use alternatives::within;
 pub use description::*;
 pub use rule::*;
 
+use std::sync::OnceLock;
+
 use crate::base::Diagnostic;
 use crate::model::{Model, SourceId};
 
@@ -24,6 +26,8 @@ pub struct Logic {
     pub denials: Vec<RuleId>,
     /// Declarations that have no rule form.
     pub refusals: Vec<Diagnostic>,
+    /// The same model with some hidden values made objects, if the rewriter has found that it must follow them.
+    pub opened: OnceLock<Option<Box<(Model, Logic)>>>,
 }
 
 pub fn lower(model: &Model) -> Logic {

@@ -39,8 +39,10 @@ impl Designer<'_> {
             };
             checks.extend(is_conversion.then(|| format!("{} has {results} for each value", quoted(&conversion.name))));
         }
-        checks.extend(self.agreements(rewriting));
-        for link in rewriting.links.iter().filter(|link| rewriting.key(link.family).is_some()) {
+        let leaves = rewriting.leaves();
+        checks.extend(leaves.iter().flat_map(|leaf| self.agreements(leaf)));
+        checks.extend(rewriting.merging.iter().map(|_| "no row has two partners in a merging".to_owned()));
+        for link in leaves.iter().flat_map(|leaf| leaf.links.iter().filter(|link| leaf.key(link.family).is_some())) {
             let rule = &self.catalog.logic.rules[link.rule];
             checks.insert(match rule.origin {
                 Origin::Key(id) => {
@@ -51,7 +53,7 @@ impl Designer<'_> {
                 _ => self.declaration(rule.span),
             });
         }
-        for probe in &rewriting.probes {
+        for probe in leaves.iter().flat_map(|leaf| &leaf.probes) {
             if let Probe::Breach(rule, _) = probe {
                 let rule = &self.catalog.logic.rules[*rule];
                 let stated = if let Origin::Denial(source) = rule.origin {

@@ -38,9 +38,12 @@ pub(super) fn count(rewriting: &Rewriting) -> BigUint {
 
 impl Designer<'_> {
     pub fn expand(&self, derivation: &Derivation, out: &mut dyn Write) -> io::Result<()> {
-        let question = derivation.rewriting.answer();
-        for block in &question.blocks {
-            let expander = Expander { catalog: &self.catalog, rewriting: &derivation.rewriting, question, block };
+        let leaves = derivation.rewriting.leaves();
+        for (rewriting, block) in
+            leaves.into_iter().flat_map(|leaf| leaf.answer().blocks.iter().map(move |block| (leaf, block)))
+        {
+            let question = rewriting.answer();
+            let expander = Expander { catalog: &self.catalog, rewriting, question, block };
             expander.rules(&Names::of_question(question), true, &mut |names, body| {
                 writeln!(out, "{} :- {body};", self.head(derivation, names))
             })?;

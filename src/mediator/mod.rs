@@ -24,7 +24,7 @@ use crate::base::{Diagnostic, Set, Texts};
 use crate::logic::Logic;
 use crate::model::{Model, SourceId, TargetId};
 use crate::reason::{self, Choice, Reach, Reasoner};
-use crate::rewrite::{Catalog, Rewriting, Tables, TargetRewriter};
+use crate::rewrite::{Block, Catalog, NodeKind, Rewriting, Tables, TargetRewriter};
 
 /// The most names that a sentence lists.
 const MAX_LISTED: usize = 6;
@@ -63,12 +63,17 @@ impl Study {
 
 impl<'a> Designer<'a> {
     pub fn new(texts: &'a Texts, model: &'a Model, logic: &'a Logic) -> Self {
-        Self { texts, model, catalog: Catalog::new(model, logic), reasoner: Reasoner::new(model, logic) }
+        let catalog = Catalog::new(model, logic);
+        Self { texts, model: catalog.model, catalog, reasoner: Reasoner::new(model, logic) }
     }
 
     pub fn derive(&self, target: TargetId) -> Derivation {
         let rewriter = TargetRewriter::new(&self.catalog, target);
         let candidates = rewriter.select(&|_| true);
+        if let clauses @ 1.. = self.model.targets[target].mergings.len() {
+            let rewriting = rewriter.assemble(clauses, &|_| true, &self.reasoner);
+            return Derivation { target, candidates, choice: Choice::default(), rewriting };
+        }
         let mut rewriting = rewriter.rewrite(&candidates, &self.reasoner);
         // A table that adds nothing to others may still answer alone.
         let is_preferred =
@@ -117,8 +122,32 @@ impl<'a> Designer<'a> {
         let derivations = self.derive_all(&[id]);
         let reach = reach(&derivations);
         let has_rows = derivations.last().is_some_and(|it| !it.rewriting.is_empty());
-        let proof = has_rows.then(|| self.reasoner.verdict(id, &reach));
+        let proof = has_rows.then(|| self.prove(id, &derivations[derivations.len() - 1].rewriting, &reach));
         Study { derivations, reach, proof, steps: self.reasoner.steps() - before }
+    }
+
+    /// The parts of a merging are loaded apart, so what the tables give only together does not count.
+    fn prove(&self, id: TargetId, rewriting: &Rewriting, reach: &Reach) -> reason::Verdict {
+        let verdict = self.reasoner.verdict(id, reach);
+        let is_union = |block: &Block| {
+            block.steps.iter().all(|step| step.blocks().is_empty())
+                && matches!(&block.cover.nodes[..], [only] if matches!(only.kind, NodeKind::Bucket(_)))
+        };
+        let suffices = |part: &&Rewriting| {
+            self.reasoner
+                .verdict(id, &Reach { tables: part.tables.iter().copied().collect(), ..reach.clone() })
+                .is_equivalent()
+        };
+        if rewriting.merging.is_none()
+            || !verdict.is_equivalent()
+            || rewriting.answer().blocks.iter().all(is_union)
+            || rewriting.leaves().iter().any(suffices)
+        {
+            return verdict;
+        }
+        reason::Verdict::Unknown {
+            reason: "the tables give every row together, but no part of the merging does alone".into(),
+        }
     }
 
     /// What the tables do not give. With no rewriting, all those that bear on the target are judged.
@@ -151,7 +180,13 @@ impl<'a> Designer<'a> {
                 .map(|&id| self.model.correspondences[id].name.to_string())
                 .collect(),
             rules: self.rules(derivation),
-            flat_rules: expand::count(&derivation.rewriting).to_string(),
+            flat_rules: derivation
+                .rewriting
+                .leaves()
+                .into_iter()
+                .map(expand::count)
+                .sum::<num_bigint::BigUint>()
+                .to_string(),
             merging,
             unexamined_pairs,
             hints: hints.hints,

@@ -16,19 +16,31 @@ use super::{Derivation, Designer, Rule};
 
 impl Designer<'_> {
     pub(super) fn rules(&self, derivation: &Derivation) -> Vec<Rule> {
-        let rewriting = &derivation.rewriting;
+        let leaves = derivation.rewriting.leaves();
+        let clauses = self.model.targets[derivation.target]
+            .mergings
+            .iter()
+            .map(|clause| self.declaration(clause.span))
+            .join("\n");
+        let comment = |leaf: &Rewriting| {
+            let tables = leaf.tables.iter().map(|&source| quoted_table(&self.model.sources[source].name)).join(", ");
+            (leaves.len() > 1).then(|| format!("The part from {tables}, for\n{clauses}"))
+        };
+        leaves.iter().flat_map(|leaf| self.rules_of(derivation, leaf, comment(leaf))).collect()
+    }
+
+    fn rules_of(&self, derivation: &Derivation, rewriting: &Rewriting, comment: Option<String>) -> Vec<Rule> {
         if rewriting.is_empty() {
             return Vec::new();
         }
         let mut writer = Writer { designer: self, catalog: &self.catalog, rewriting, groups: Set::default(), parts: 0 };
-        writer.question(rewriting.answer(), None, &|names| self.head(derivation, names));
+        writer.question(rewriting.answer(), comment, &|names| self.head(derivation, names));
         let derived: Map<_, _> = rewriting.derivations.iter().map(|((view, _), &question)| (question, *view)).collect();
         for (id, view) in derived {
             let ViewOrigin::Rule(rule) = rewriting.views[view].origin else { continue };
             let (rule, question) = (&self.catalog.logic.rules[rule], &rewriting.questions[id]);
             let name = derived_name(&self.catalog, rewriting, view, id);
-            writer
-                .question(question, Some(self.declaration(rule.span)), &|names| call(&name, names, &question.outputs));
+            writer.question(question, Some(self.about_rule(rule)), &|names| call(&name, names, &question.outputs));
         }
         for (id, conversion) in rewriting.contexts.iter().map(|((conversion, _), &id)| (id, *conversion)).unique() {
             let (question, name) = (&rewriting.questions[id], quoted(&self.model.correspondences[conversion].name));
@@ -53,6 +65,15 @@ impl Designer<'_> {
             None => names.get(var),
         };
         format!("{}({})", quoted_table(&target.name), (0..).map(Var).zip(&target.columns).map(column).join(", "))
+    }
+
+    fn about_rule(&self, rule: &crate::logic::Rule) -> String {
+        match rule.origin {
+            Origin::Conversion(id) | Origin::Reconciliation(id) => {
+                format!("What {} gives.", quoted(&self.model.correspondences[id].name))
+            }
+            _ => self.declaration(rule.span),
+        }
     }
 
     /// A declaration as it was typed, on one line.
@@ -130,7 +151,7 @@ impl<'a> Writer<'a> {
                     let names = Names::of_question(question);
                     let mut head =
                         Notation::with_names(self.catalog.model, |var| names.get(var)).atoms(&atoms).join(", ");
-                    let is_whole = atoms.len() == 1 && !matches!(atoms[0].pred, Pred::Denied(_));
+                    let is_whole = atoms.len() == 1 && !matches!(atoms[0].pred, Pred::Denied(_)) && !head.is_empty();
                     let comment = if is_whole { "From any of these.".to_owned() } else { self.describe(&atoms, &head) };
                     if !is_whole {
                         self.parts += 1;
@@ -155,6 +176,7 @@ impl<'a> Writer<'a> {
             [Atom { pred: Pred::Denied(number), .. }] => {
                 self.designer.declaration(self.catalog.logic.rules[self.catalog.logic.denials[*number as usize]].span)
             }
+            _ if text.is_empty() => "The objects that a source identifies in this way.".to_owned(),
             _ => text.to_owned(),
         }
     }

@@ -54,7 +54,21 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
+    /// Its model is `model`, but for the hidden values that are followed as objects.
     pub fn new(model: &'a Model, logic: &'a Logic) -> Self {
+        let mut plain = None;
+        let opened = logic.opened.get_or_init(|| {
+            let opened = super::opening::open_values(plain.insert(Self::of(model, logic)))?;
+            let logic = crate::logic::lower(&opened);
+            Some(Box::new((opened, logic)))
+        });
+        match opened {
+            Some(opened) => Self::of(&opened.0, &opened.1),
+            None => plain.unwrap_or_else(|| Self::of(model, logic)),
+        }
+    }
+
+    fn of(model: &'a Model, logic: &'a Logic) -> Self {
         let mut catalog = Catalog {
             model,
             logic,

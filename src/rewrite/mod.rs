@@ -3,6 +3,7 @@
 //! Each view is closed under the rules that one fact sets off. The objects that keys or rules can reach get an identity;
 //! the rest stay hidden in their row. Buckets then say which atoms one row can give, and a cover combines the buckets.
 
+mod assembly;
 mod bucket;
 mod catalog;
 mod closure;
@@ -15,6 +16,7 @@ mod linking;
 mod merge;
 mod negation;
 mod normalise;
+mod opening;
 mod padding;
 mod probe;
 mod question;

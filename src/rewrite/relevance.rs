@@ -1,6 +1,6 @@
 //! Finds the views and rules that can bear on some questions, and prepares those alone.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::base::{Expr, Map, Set, Var};
 use crate::logic::{Head, RuleId};
@@ -21,6 +21,8 @@ pub(super) struct Setting {
     /// What the body of each conversion between representations asks, if it has atoms.
     pub contexts: Map<CorrespondenceId, Question>,
     pub links: Vec<Link>,
+    /// The positions in which some question accepts an unknown.
+    pub open: HashSet<(Pred, usize)>,
     /// For each family that a source refers to with `known`, the question of which objects there are.
     pub censuses: Map<Family, Question>,
 }
@@ -33,6 +35,7 @@ impl Setting {
             derivations: Map::default(),
             contexts: Map::default(),
             links: Vec::new(),
+            open: HashSet::new(),
             censuses: Map::default(),
         };
         let mut interest = Interest::default();
@@ -57,7 +60,7 @@ impl Setting {
                 setting.facts.entry(atom.pred).or_default().push((id, place));
             }
         }
-        setting
+        Setting { open: interest.open, ..setting }
     }
 
     pub fn facts_of(&self, pred: Pred) -> &[(ViewId, usize)] {

@@ -22,6 +22,8 @@ pub struct Rewriting {
     pub probes: Vec<Probe>,
     /// If a row padded with nulls can be covered by a fuller one, the objects that keep the two apart.
     pub padding: Option<Vec<Var>>,
+    /// The `merging` clause that gives its rows in place of its own question, with the rewriting of each part.
+    pub merging: Option<(usize, Vec<Rewriting>)>,
     /// In the order of declaration.
     pub tables: Set<SourceId>,
     /// The other targets that it reads.

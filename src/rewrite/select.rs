@@ -2,7 +2,7 @@
 
 use crate::base::{Diagnostic, Map, Set, Var};
 use crate::logic::RuleId;
-use crate::model::{SourceId, TargetId, quoted_table};
+use crate::model::{SourceId, Target, TargetId, quoted_table};
 use crate::reason::Reasoner;
 
 use super::closure::MAX_INVENTIONS;
@@ -26,7 +26,7 @@ pub struct Tables {
 pub struct TargetRewriter<'a> {
     catalog: &'a Catalog<'a>,
     target: TargetId,
-    question: Question,
+    pub(super) question: Question,
 }
 
 impl<'a> TargetRewriter<'a> {
@@ -38,9 +38,13 @@ impl<'a> TargetRewriter<'a> {
         Self { catalog, target: id, question }
     }
 
+    pub(super) fn declared(&self) -> &'a Target {
+        &self.catalog.model.targets[self.target]
+    }
+
     /// The tables among `candidates` that can add a row.
     pub fn select(&self, candidates: &dyn Fn(SourceId) -> bool) -> Tables {
-        let without = &self.catalog.model.targets[self.target].without;
+        let without = &self.declared().without;
         let readable = |source| candidates(source) && !without.contains(&source);
         let hopeful = self.select_once(&readable, true);
         if hopeful.gaps.is_empty() {
@@ -123,7 +127,7 @@ impl<'a> TargetRewriter<'a> {
 
     /// The rewriting over `tables`, with the checks on what they hold.
     pub fn rewrite(&self, tables: &Tables, reasoner: &Reasoner) -> Rewriting {
-        let target = &self.catalog.model.targets[self.target];
+        let target = self.declared();
         let breaches: Vec<(RuleId, Question)> = probe::breaches(self.catalog);
         let questions: Vec<&Question> =
             std::iter::once(&self.question).chain(breaches.iter().map(|(_, question)| question)).collect();

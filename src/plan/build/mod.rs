@@ -5,6 +5,7 @@ mod convert;
 mod derived;
 mod identity;
 mod merge;
+mod merging;
 mod one_to_one;
 mod reconcile;
 mod rows;
@@ -17,7 +18,7 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::base::{Diagnostic, Map, Span, Var};
 use crate::logic::Logic;
-use crate::model::{CorrespondenceId, Model, SourceId, TargetId};
+use crate::model::{CorrespondenceId, Model, SourceId, Target, TargetId};
 use crate::rewrite::{Catalog, Family, QuestionId, Rewriting};
 
 use super::{Heading, Output, Plan, StageId, Step};
@@ -82,8 +83,12 @@ struct Mediation<'a, 'b> {
 }
 
 impl<'a> Builder<'a> {
-    fn target(&mut self, id: TargetId, rewriting: &'a Rewriting) {
-        let target = &self.model.targets[id];
+    /// A slot for each of the target's columns, in order.
+    fn assemble(&mut self, target: &'a Target, rewriting: &'a Rewriting) -> Rows {
+        if let Some((clause, parts)) = &rewriting.merging {
+            let parts = parts.iter().map(|part| self.assemble(target, part)).collect();
+            return self.apply_merging(target, &target.mergings[*clause], parts);
+        }
         // Every row of a table that is read is checked, whatever becomes of it.
         rewriting.tables.iter().for_each(|&source| drop(self.source_rows(source)));
         let mut mediation = Mediation {
@@ -93,11 +98,17 @@ impl<'a> Builder<'a> {
             stages: Map::default(),
             components: Map::default(),
         };
-        let table = mediation.table(target);
+        let mut table = mediation.table(target);
         rewriting.probes.iter().for_each(|probe| mediation.probe(probe));
         rewriting.links.iter().for_each(|link| mediation.check_other_key(link));
         mediation.define_named_stages();
+        table.slots.sort_keys();
+        table
+    }
 
+    fn target(&mut self, id: TargetId, rewriting: &'a Rewriting) {
+        let target = &self.model.targets[id];
+        let table = self.assemble(target, rewriting);
         let cells = (0..target.columns.len())
             .map(Var::new)
             .map(|var| (target.variables[var].name.clone(), table.slots[&var][0].clone()));

@@ -185,19 +185,20 @@ impl Builder<'_> {
         let headers = (0..).map(Var).zip(source.columns.iter().cloned()).collect();
         let (mut table, misfit) =
             self.read(&source.name, &source.file, headers, &source.variables, source.filter.as_ref());
-        table.rows = table.rows.filter(Expr::any(misfit.into_values()).negated());
         for (var, variable) in (0..).map(Var).zip(&source.variables) {
             if let (Some(constant), Some(ty)) = (&variable.constant, self.model.schema.type_of(variable)) {
                 table.rows.slots.insert(var, vec![Expr::Const(constant.clone(), ty)]);
             }
         }
         self.compute(source, description, &mut table);
-        if !description.computed.is_empty() {
-            let about = format!("The rows of {}, with the values that its description computes.", source.name);
+        if !description.computed.is_empty() || source.filter.is_some() {
+            let about = format!("The rows of {} that its description is about, with what it computes.", source.name);
             table.rows.rel =
                 self.plan.keep(format!("{}_described", source.name.replace('.', "_")), about, table.rows.rel);
         }
-        self.check_source(source, description, &table);
+        // A cell that does not fit is reported once, and not again as a null.
+        let legible = table.rows.clone().filter(Expr::any(misfit.into_values()).negated());
+        self.check_source(source, description, &TableRows { rows: legible, ..table.clone() });
         table
     }
 
