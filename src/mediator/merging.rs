@@ -21,7 +21,8 @@ impl Designer<'_> {
     /// The templates, and how many pairs were not looked at.
     pub(super) fn merging(&self, derivation: &Derivation) -> (Vec<MergingTemplate>, usize) {
         let target = &self.model.targets[derivation.target];
-        if target.columns.is_empty() {
+        // With nothing but aggregates there is no column to compare rows by.
+        if target.columns.iter().all(Option::is_some) {
             return (Vec::new(), 0);
         }
         let alternatives =
@@ -51,13 +52,13 @@ impl Designer<'_> {
         MergingTemplate { declaration: format!("{head}\n  such that {condition}\n  into ({row});"), parts }
     }
 
-    /// The target's key, else the columns that a key of the model has, else those that are no aggregate, else all.
+    /// The target's key, else the columns that a key of the model has, else those that are no aggregate.
     fn compared_columns(&self, target: &Target) -> Vec<Var> {
         let mut keyed = Set::default();
         visit_literals(&target.body, &mut |literal| {
             if let Literal::Atom(atom) = literal
                 && let Pred::Attribute(id) = atom.pred
-                && self.model.schema.keys.iter().any(|key| key.attributes.contains(&id))
+                && self.model.schema.is_key_part(id)
             {
                 keyed.insert(atom.args[1]);
             }
@@ -66,7 +67,7 @@ impl Designer<'_> {
         let declared = target.keys.first().map(|(key, _)| key.clone()).unwrap_or_default();
         let identifying = columns().filter(|column| keyed.contains(column)).collect();
         let plain = columns().filter(|column| target.columns[column.index()].is_none()).collect();
-        [declared, identifying, plain].into_iter().find(|it| !it.is_empty()).unwrap_or_else(|| columns().collect())
+        [declared, identifying, plain].into_iter().find(|it| !it.is_empty()).unwrap_or_default()
     }
 }
 

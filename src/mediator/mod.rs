@@ -12,6 +12,8 @@ mod names;
 mod refusals;
 mod rules;
 mod spec;
+#[cfg(test)]
+mod tests;
 mod text;
 mod unread;
 mod warnings;
@@ -20,9 +22,11 @@ pub use comparison::{Comparison, Relation};
 pub(crate) use compile::compile;
 pub use spec::*;
 
+use std::cell::OnceCell;
+
 use crate::base::{Diagnostic, Set, Texts};
 use crate::logic::Logic;
-use crate::model::{Model, SourceId, TargetId};
+use crate::model::{Atom, Literal, Model, SourceId, TargetId, visit_literals};
 use crate::reason::{self, Choice, Reach, Reasoner};
 use crate::rewrite::{Block, Catalog, NodeKind, Rewriting, Tables, TargetRewriter};
 
@@ -34,6 +38,7 @@ pub(crate) struct Designer<'a> {
     model: &'a Model,
     pub catalog: Catalog<'a>,
     reasoner: Reasoner<'a>,
+    ties: OnceCell<Vec<holdings::Tie>>,
 }
 
 /// A target's rewriting, with how its tables were chosen.
@@ -64,12 +69,12 @@ impl Study {
 impl<'a> Designer<'a> {
     pub fn new(texts: &'a Texts, model: &'a Model, logic: &'a Logic) -> Self {
         let catalog = Catalog::new(model, logic);
-        Self { texts, model: catalog.model, catalog, reasoner: Reasoner::new(model, logic) }
+        Self { texts, model: catalog.model, catalog, reasoner: Reasoner::new(model, logic), ties: OnceCell::new() }
     }
 
     pub fn derive(&self, target: TargetId) -> Derivation {
         let rewriter = TargetRewriter::new(&self.catalog, target);
-        let candidates = rewriter.select(&|_| true);
+        let mut candidates = rewriter.select(&|_| true);
         if let clauses @ 1.. = self.model.targets[target].mergings.len() {
             let rewriting = rewriter.assemble(clauses, &|_| true, &self.reasoner);
             return Derivation { target, candidates, choice: Choice::default(), rewriting };
@@ -98,7 +103,22 @@ impl<'a> Designer<'a> {
             tables.read.extend(&choice.warehouse);
             rewriting = rewriter.rewrite(&tables, &self.reasoner);
         }
+        // A `not` that nothing can make certain leaves the rewriter with no question to find tables for.
+        if candidates.relevant.is_empty() {
+            visit_literals(&self.model.targets[target].body, &mut |literal| {
+                if let Literal::Atom(atom) = literal {
+                    candidates.relevant.extend(self.stating(std::slice::from_ref(atom)));
+                }
+            });
+            candidates.relevant.retain(|table| !self.model.targets[target].without.contains(table));
+        }
         Derivation { target, candidates, choice, rewriting }
+    }
+
+    /// The sources that state the last of these atoms, which says most, or something that implies it.
+    fn stating(&self, atoms: &[Atom]) -> Set<SourceId> {
+        let leading = self.catalog.leading_to(&atoms.last().map(|atom| atom.pred).into_iter().collect());
+        leading.into_iter().flat_map(|pred| self.catalog.sources_stating(pred)).copied().collect()
     }
 
     /// The derivations of these targets and of those that they read, each after those that it reads.

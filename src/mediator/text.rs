@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::base::{counted, listed};
 use crate::model::{quoted, quoted_table};
 
-use super::{Counterexample, Design, Mediator, Reason, Rule, Verdict, Warehoused, abridged};
+use super::{Counterexample, Design, HintKind, Mediator, Reason, Rule, Verdict, Warehoused, abridged};
 
 const WIDTH: usize = 110;
 
@@ -64,13 +64,13 @@ impl Display for Mediator {
             remainder.iter().try_for_each(|alternative| writeln!(f, "  from the sources: {alternative}"))?;
         }
         let meaning = match self.verdict {
-            Verdict::Equivalent => "no row or value is missing, provided that",
+            Verdict::Equivalent => "no row or value is missing if the tables hold all that they describe",
             Verdict::Contained => "every row is right, but rows can be missing",
             Verdict::Empty => "no row can be derived",
             Verdict::Unknown => "every row is right, but whether any is missing was not decided",
         };
         writeln!(f, "\nVerdict: {} ({meaning})", self.verdict)?;
-        self.assumptions.iter().try_for_each(|assumption| writeln!(f, "  - {assumption}"))?;
+        self.assumptions.iter().try_for_each(|assumption| writeln!(f, "  - assumes that {assumption}"))?;
         self.counterexample.iter().try_for_each(|counterexample| write!(f, "{counterexample}"))?;
 
         section(f, "Cannot be loaded", &self.refusals)?;
@@ -99,6 +99,9 @@ impl Mediator {
         for (number, hint) in (1..).zip(&self.hints) {
             write!(f, "  // {number}. ")?;
             hint.replaces.iter().try_for_each(|table| write!(f, "in place of {table}, "))?;
+            if matches!(hint.kind, HintKind::Key | HintKind::Complete) {
+                write!(f, "if it is true of the data, ")?;
+            }
             if !hint.needs.is_empty() {
                 write!(f, "with {}, ", listed(hint.needs.iter().map(|other| other + 1), "and"))?;
             }

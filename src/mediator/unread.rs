@@ -3,16 +3,17 @@
 use itertools::Itertools;
 
 use crate::base::{Map, Set};
-use crate::model::{KeyId, Literal, Notation, SourceId};
+use crate::model::{AttributeId, Literal, Notation, SourceId};
 use crate::rewrite::{Family, ViewOrigin};
 
+use super::holdings::Holding;
 use super::{Derivation, Designer, Reason, Study, Warehoused};
 
 /// How many tables are tested against the target's conditions. The rest are only said to add no row.
 const MAX_TESTED: usize = 200;
 
-/// The keys that some tables have for each family, each with how many of them have it.
-type Keys = Map<Family, Map<KeyId, usize>>;
+/// How many of some tables have objects of a family: at all, and by each key.
+type Tally = Map<(Family, Option<Vec<AttributeId>>), usize>;
 
 impl Designer<'_> {
     /// In the order of declaration.
@@ -23,7 +24,7 @@ impl Designer<'_> {
             let without = &self.model.targets[target].without;
             let partners =
                 if derivation.rewriting.is_empty() { &candidates.relevant } else { &derivation.rewriting.tables };
-            let keys = self.keys_of(partners);
+            let tally = self.tally(partners);
             let tables = without.iter().chain(&candidates.relevant).copied();
             for (place, table) in tables.filter(|table| study.reach.tables.binary_search(table).is_err()).enumerate() {
                 unread.entry(table).or_insert_with(|| match self.superseded(derivation, table) {
@@ -33,7 +34,7 @@ impl Designer<'_> {
                     }
                     _ if place < MAX_TESTED && self.reasoner.excludes(target, table) => Reason::Conditions,
                     Some(reason) => reason,
-                    None if self.is_unlinked(table, &keys, partners.contains(&table)) => Reason::NoIdentifier,
+                    None if self.is_unlinked(table, &tally, partners.contains(&table)) => Reason::NoIdentifier,
                     None => Reason::NoRow,
                 });
             }
@@ -52,27 +53,22 @@ impl Designer<'_> {
         }
     }
 
-    fn keys_of(&self, tables: &Set<SourceId>) -> Keys {
-        let mut keys = Keys::default();
-        for &table in tables {
-            let holdings = self.holdings(table);
-            for holding in &holdings {
-                keys.entry(holding.family).or_default();
-            }
-            for (family, key) in holdings.iter().flat_map(|it| it.keys.iter().map(|&key| (it.family, key))).unique() {
-                *keys[&family].entry(key).or_default() += 1;
-            }
+    fn tally(&self, tables: &Set<SourceId>) -> Tally {
+        let marks =
+            |holding: Holding| holding.keys.into_iter().map(Some).chain([None]).map(move |key| (holding.family, key));
+        let mut tally = Tally::default();
+        for mark in tables.iter().flat_map(|&table| self.holdings(table).into_iter().flat_map(marks).unique()) {
+            *tally.entry(mark).or_default() += 1;
         }
-        keys
+        tally
     }
 
     /// Whether the table has an object that other tables could meet, but for the lack of a common key.
-    fn is_unlinked(&self, table: SourceId, keys: &Keys, is_counted: bool) -> bool {
+    fn is_unlinked(&self, table: SourceId, tally: &Tally, is_counted: bool) -> bool {
         self.holdings(table).iter().any(|holding| {
-            let is_shared = |others: &Map<KeyId, usize>| {
-                holding.keys.iter().any(|key| others.get(key).is_some_and(|&count| count > usize::from(is_counted)))
-            };
-            keys.get(&holding.family).is_some_and(|others| !is_shared(others))
+            let others_have =
+                |key| tally.get(&(holding.family, key)).is_some_and(|&count| count > usize::from(is_counted));
+            others_have(None) && !holding.keys.iter().cloned().map(Some).any(others_have) && !self.is_tied(holding)
         })
     }
 

@@ -70,10 +70,4 @@ impl Designer<'_> {
         };
         negations.into_iter().map(warning).collect()
     }
-
-    /// The sources that state the most telling of these atoms, or else something that implies it.
-    pub(super) fn stating(&self, atoms: &[Atom]) -> Set<SourceId> {
-        let leading = self.catalog.leading_to(&atoms.last().map(|atom| atom.pred).into_iter().collect());
-        leading.into_iter().flat_map(|pred| self.catalog.sources_stating(pred)).copied().collect()
-    }
 }

@@ -181,6 +181,10 @@ impl Schema {
         matches!(pred, Pred::Attribute(id) if self.attributes[id].is_single())
     }
 
+    pub fn is_key_part(&self, attribute: AttributeId) -> bool {
+        self.keys.iter().any(|key| key.attributes.contains(&attribute))
+    }
+
     pub fn is_a(&self, entity: EntityId, ancestor: EntityId) -> bool {
         self.entities[entity].ancestors.contains(&ancestor)
     }

@@ -194,6 +194,10 @@ impl<'w, 'a> Image<'w, 'a> {
     /// Whether a load can be sure that `claim` is false: it contradicts what is known, or one of the `complete` sources
     /// would hold a row that it does not.
     pub fn rules_out(&self, claim: &Claim, complete: &[SourceId], leads: &mut Leads) -> bool {
+        // A target stands for exactly its rows, so a row of known values is plainly there or not.
+        if claim.clause.atoms.iter().all(|atom| matches!(atom.pred, Pred::Target(_))) {
+            return claim.binding.iter().flatten().all(|&node| self.known.is_known(node));
+        }
         let supposed = self.known.supposing(claim);
         if supposed.impossible {
             return true;

@@ -2,10 +2,14 @@
 
 use itertools::Itertools;
 
+use crate::base::Map;
 use crate::mediator::holdings::{Field, Holding};
 
 use super::needs::Survey;
 use super::proposal::Proposal;
+
+/// Tables that share more attributes than this share more than an identifier.
+const MAX_PARTS: usize = 4;
 
 impl Survey<'_> {
     /// A holding is paired with itself too, since it can stand for several tables, or for two rows of one.
@@ -13,7 +17,15 @@ impl Survey<'_> {
         let others = self.holdings.iter().array_combinations();
         let pairs = others.chain(self.holdings.iter().map(|holding| [holding, holding]));
         let unlinked = pairs.filter(|[one, other]| one.family == other.family && !one.shares_key(other));
-        unlinked.map(|[one, other]| self.link(one, other))
+        // Pairs with the same keys lack one and the same link.
+        let mut by_keys: Map<_, Vec<(usize, Proposal)>> = Map::default();
+        for (place, mut pair) in unlinked.enumerate() {
+            pair.sort_by_key(|holding| &holding.keys);
+            let keys = (pair.map(|holding| &holding.keys), pair[0].keys.is_empty().then_some(place));
+            by_keys.entry(keys).or_default().extend(self.link(pair[0], pair[1]).into_iter().enumerate());
+        }
+        let ranked = by_keys.into_values().map(|options| options.into_iter().sorted_by_key(|(rank, _)| *rank));
+        ranked.map(|options| options.map(|(_, option)| option).unique().collect())
     }
 
     fn link(&self, one: &Holding, other: &Holding) -> Vec<Proposal> {
@@ -25,15 +37,18 @@ impl Survey<'_> {
         };
         let [ones, others] = [one, other].map(|holding| self.identifiers(holding));
         let adopted = ones.iter().chain(&others).filter(|parts| parts.iter().all(|part| has(&shared, part)));
-        let sure_keys = adopted.chain([&spare]).filter_map(|fields| key(fields));
-        let singles = spare.iter().chain(&values).map(std::slice::from_ref);
-        let other_keys = singles.take(2).chain([&shared[..]]).filter_map(key);
+        // A weak entity is told apart within its owner, and a key that left the owner out would merge far too much.
+        let owned = if one != other && values.len() < shared.len() { &shared[..] } else { &[] };
+        let sure_keys = adopted.map(Vec::as_slice).chain([owned, &spare]).filter_map(key);
+        let singles = spare.iter().chain(&values).unique().map(std::slice::from_ref);
+        let other_keys = singles.take(2).chain((shared.len() <= MAX_PARTS).then_some(&shared[..])).filter_map(key);
 
         let conversions = self.between(one, &others).chain(self.between(other, &ones));
         let conversions =
             conversions.sorted_by_key(|(_, to)| !to.iter().any(|field| self.wants(field.0))).collect_vec();
         let matched = match conversions.first() {
-            _ if !values.is_empty() => Some((values.clone(), other_side(other, &values))),
+            _ if one == other => None,
+            _ if (1..=MAX_PARTS).contains(&values.len()) => Some((values.clone(), other_side(other, &values))),
             first => first.cloned(),
         };
         let matching = matched.map(|(first, second)| Proposal::Match(first, second));

@@ -8,6 +8,8 @@ mod needs;
 mod proposal;
 mod search;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 use itertools::Itertools;
@@ -80,12 +82,12 @@ impl Designer<'_> {
         });
         let tables = abridged(tables.collect());
         let effects = [
-            (!tables.is_empty()).then(|| format!("bring in {}", listed(tables, "and"))),
             (has(Goal::Rows) && !has(Goal::Equivalent)).then(|| "give the target rows".to_owned()),
-            (has(Goal::Loadable) && !has(Goal::Rows)).then(|| "let it load".to_owned()),
-            has(Goal::Equivalent).then(|| "make it equivalent".to_owned()),
+            (has(Goal::Loadable) && !has(Goal::Rows)).then(|| "let the target load".to_owned()),
+            has(Goal::Equivalent).then(|| "make the rewriting equivalent".to_owned()),
+            (!tables.is_empty()).then(|| format!("bring in {}", listed(tables, "and"))),
         ];
-        format!("would {}", listed(effects.into_iter().flatten(), "and"))
+        format!("would {}", effects.into_iter().flatten().join(", and "))
     }
 
     /// The attributes that several tables state of one object, with no rule to choose among them.
@@ -97,10 +99,14 @@ impl Designer<'_> {
             let tables = tables.sorted().dedup().collect_vec();
             (2..=super::MAX_LISTED).contains(&tables.len()).then_some((attribute, tables))
         });
-        let open = readings.unique_by(|(attribute, _)| *attribute).filter(|(attribute, _)| {
-            let keys = &self.model.schema.keys;
-            self.model.schema.attributes[*attribute].range.domain().is_some()
-                && !keys.iter().any(|key| key.attributes.contains(attribute))
+        let open = readings.unique_by(|(attribute, _)| *attribute).filter(|(attribute, tables)| {
+            let (schema, target) = (&self.model.schema, study.derivation().target);
+            schema.attributes[*attribute].range.domain().is_some()
+                && !schema.is_key_part(*attribute)
+                && tables
+                    .iter()
+                    .array_combinations()
+                    .any(|[&one, &other]| self.reasoner.may_overlap(target, &[one], &[other]))
         });
         open.map(|(attribute, tables)| Proposal::Reconcile(attribute, tables))
     }

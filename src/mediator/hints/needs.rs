@@ -20,8 +20,8 @@ const MAX_HOLDINGS: usize = 8;
 /// Proposals that would each supply one thing, the likeliest first.
 pub(super) struct Need {
     pub options: Vec<Proposal>,
-    /// Nothing in the model suggests that the first of them can be written.
-    pub is_guess: bool,
+    /// Those of them that nothing in the model suggests anyone could write.
+    pub guesses: Vec<Proposal>,
 }
 
 pub(super) struct Survey<'a> {
@@ -94,7 +94,7 @@ impl<'a> Survey<'a> {
 
     pub fn needs(&self) -> Vec<Need> {
         let likely = self.conversions().into_iter().chain(self.marks()).chain(self.links());
-        let needs = likely.map(|options| Need { options, is_guess: false }).chain(self.derivations());
+        let needs = likely.map(|options| Need { options, guesses: Vec::new() }).chain(self.derivations());
         let mut seen = Set::default();
         let needs = needs.filter_map(|mut need| {
             need.options.truncate(MAX_OPTIONS);
@@ -155,7 +155,7 @@ impl<'a> Survey<'a> {
             (Pred::Attribute(id), 1) if domain.is_some() => Some((*id, domain)),
             _ => None,
         });
-        asked.map(|wanted| self.derivation(wanted)).sorted_by_key(|need| need.is_guess)
+        asked.map(|wanted| self.derivation(wanted)).sorted_by_key(|need| need.options.len() == need.guesses.len())
     }
 
     fn derivation(&self, wanted: Field) -> Need {
@@ -171,24 +171,24 @@ impl<'a> Survey<'a> {
             related.push(akin.collect_vec());
             if !is_given {
                 guessed.extend(self.identifiers(holding));
-                let is_idle = |field: &Field| self.is_spare(field) && !self.is_key_part(field.0);
+                let is_idle =
+                    |field: &Field| self.is_spare(field) && !holding.keys.iter().any(|key| key.contains(&field.0));
                 guessed.push(values.filter(is_idle).collect());
             }
         }
-        related.retain(|inputs| !inputs.is_empty());
-        let is_guess = related.is_empty();
-        let inputs = related.into_iter().chain(guessed).filter(|inputs| !inputs.is_empty());
-        Need { options: inputs.unique().map(|inputs| Proposal::Derive(inputs, vec![wanted])).collect(), is_guess }
+        let proposals = |inputs: Vec<Vec<Field>>| {
+            let inputs = inputs.into_iter().filter(|inputs| !inputs.is_empty()).unique();
+            inputs.map(|inputs| Proposal::Derive(inputs, vec![wanted])).collect_vec()
+        };
+        let (likely, mut guesses) = (proposals(related), proposals(guessed));
+        guesses.retain(|guess| !likely.contains(guess));
+        Need { options: [likely, guesses.clone()].concat(), guesses }
     }
 
     fn shows(&self, table: SourceId, attribute: AttributeId) -> bool {
         let description = self.designer.catalog.logic.description(table);
         let mut atoms = description.facts.iter().map(|fact| &fact.atom);
         atoms.any(|atom| atom.pred == Pred::Attribute(attribute) && description.shown[atom.args[1].index()])
-    }
-
-    pub fn is_key_part(&self, attribute: AttributeId) -> bool {
-        self.designer.model.schema.keys.iter().any(|key| key.attributes.contains(&attribute))
     }
 
     /// Whether the names of two attributes have a word in common, as `first_name` and `full_name` do.
@@ -199,8 +199,7 @@ impl<'a> Survey<'a> {
 
     /// The keys of a holding that consist of values.
     pub fn identifiers(&self, holding: &Holding) -> Vec<Vec<Field>> {
-        let keys = holding.keys.iter().map(|&key| &self.designer.model.schema.keys[key].attributes);
         let value = |&part: &AttributeId| holding.field(part).filter(|field| field.1.is_some());
-        keys.filter_map(|parts| parts.iter().map(value).collect()).collect()
+        holding.keys.iter().filter_map(|parts| parts.iter().map(value).collect()).collect()
     }
 }

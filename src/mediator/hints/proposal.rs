@@ -6,7 +6,7 @@ use crate::base::{Map, Var};
 use crate::mediator::holdings::Field;
 use crate::mediator::names::Names;
 use crate::mediator::{Designer, Hint, HintKind};
-use crate::model::{Atom, AttributeId, Choice, DomainId, Notation, Pred, SourceId, quoted, quoted_table};
+use crate::model::{Atom, AttributeId, Choice, DomainId, Notation, Pred, Schema, SourceId, quoted, quoted_table};
 
 use super::sources::NewSource;
 
@@ -22,6 +22,16 @@ pub(super) enum Proposal {
     Complete(SourceId),
     Source(NewSource),
     Reconcile(AttributeId, Vec<SourceId>),
+}
+
+impl Proposal {
+    /// Whether it says which objects are one, rather than what they are like.
+    pub fn is_link(&self, schema: &Schema) -> bool {
+        match self {
+            Proposal::Derive(_, results) => results.iter().all(|field| schema.is_key_part(field.0)),
+            _ => matches!(self, Proposal::Match(..) | Proposal::Key(_)),
+        }
+    }
 }
 
 /// Gives each proposal one text, under a name that neither the model nor another proposal has.

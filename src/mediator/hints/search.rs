@@ -13,7 +13,7 @@ use super::proposal::{Proposal, Writer};
 use super::trial::Goal;
 
 /// The work that the trials for one target may take together, so the larger the model, the fewer they are.
-const BUDGET: usize = 2_000_000;
+const BUDGET: usize = 3_000_000;
 const MAX_TRIALS: usize = 80;
 /// A larger set is a plan for another model rather than a hint.
 const MAX_MEMBERS: usize = 5;
@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
             None => self.compatible(proposals),
         };
         for goal in self.gains(&together).unwrap_or_default() {
-            if findings.iter().any(|finding| finding.gains.contains(&goal)) {
+            if findings.iter().any(|finding| finding.gains.contains(&goal) && guesses(needs, finding) == 0) {
                 continue;
             }
             let Some(members) = self.least(together.clone(), goal) else { continue };
@@ -177,16 +177,26 @@ impl<'a> Search<'a> {
         let keeps =
             |goals: &Set<Goal>| self.reached.iter().all(|it| matches!(it, Goal::Reads(_)) || goals.contains(it));
         let gains = outcome.map(|(goals, _)| goals).filter(keeps);
-        let gains = gains.map(|goals| goals.into_iter().filter(|goal| self.is_gain(goal)).collect());
+        let gains = gains.map(|goals| goals.into_iter().filter(|goal| self.is_gain(goal, members)).collect());
         self.tried.insert(members.to_vec(), gains.clone());
         gains
     }
 
-    fn is_gain(&self, goal: &Goal) -> bool {
-        let is_wanted =
-            |table| self.unread.get(table).map_or(self.read.contains(table), |reason| reason.may_be_mended());
+    fn is_gain(&self, goal: &Goal, members: &[Proposal]) -> bool {
+        let is_wanted = |table| match self.unread.get(table) {
+            // A new link draws in tables that only pass identities on, which gains the target nothing.
+            Some(Reason::NoRow) => {
+                !self.reached.contains(&Goal::Rows) || !members.iter().all(|it| it.is_link(&self.designer.model.schema))
+            }
+            Some(reason) => reason.may_be_mended(),
+            None => self.read.contains(table),
+        };
         !self.reached.contains(goal) && if let Goal::Reads(table) = goal { is_wanted(table) } else { true }
     }
+}
+
+fn guesses(needs: &[Need], finding: &Finding) -> usize {
+    finding.members.iter().filter(|member| needs.iter().any(|need| need.guesses.contains(member))).count()
 }
 
 /// Sets with no guess come first, then small ones, those that gain most, and those whose options are likeliest.
@@ -198,6 +208,5 @@ fn rank(needs: &[Need], finding: &Finding) -> impl Ord + use<> {
             .find_map(|(place, need)| Some((need.options.iter().position(|it| it == member)?, place)))
     });
     let (options, places): (Vec<_>, Vec<_>) = places.unzip();
-    let guesses = places.iter().filter(|&&place| needs[place].is_guess).count();
-    (guesses, options.len(), Reverse(finding.gains.len()), options.iter().sum::<usize>(), places)
+    (guesses(needs, finding), options.len(), Reverse(finding.gains.len()), options.iter().sum::<usize>(), places)
 }

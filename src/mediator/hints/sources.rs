@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::{Name, Set, Value, Var};
 use crate::mediator::Designer;
 use crate::mediator::names::Names;
-use crate::model::{Atom, DomainId, EntityKind, Notation, Pred, Variable, Variables};
+use crate::model::{Atom, DomainId, EntityKind, Notation, Pred, TargetId, Variable, Variables};
 use crate::reason::Gap;
 
 use super::needs::Survey;
@@ -13,6 +13,7 @@ use super::proposal::{Proposal, stem};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct NewSource {
+    target: TargetId,
     complete: bool,
     /// The name, the domain and the constant of each variable.
     variables: Vec<(Name, Option<DomainId>, Option<Value>)>,
@@ -77,7 +78,15 @@ impl Survey<'_> {
         };
         let columns = vars(&atoms[count..]).into_iter().chain(vars(&atoms)).unique().filter(is_column).collect();
         let variables = variables.into_iter().map(|it| (it.name, it.domain, it.constant)).collect();
-        NewSource { complete, variables, atoms, missing: count, columns, identified }
+        NewSource {
+            target: self.study.derivation().target,
+            complete,
+            variables,
+            atoms,
+            missing: count,
+            columns,
+            identified,
+        }
     }
 }
 
@@ -114,7 +123,7 @@ impl NewSource {
         };
         let adornments = self.identified.iter().map(identify).join(", ");
         let tables = model.sources.iter().map(|it| &it.name).chain(model.targets.iter().map(|it| &it.name));
-        let wish = format!("new_{}", self.gives(designer).first().map(|name| stem(name)).unwrap_or_default());
+        let wish = format!("for_{}", stem(&model.targets[self.target].name));
         format!(
             "{}source {}({})\n  :- {}{};",
             if self.complete { "complete " } else { "" },

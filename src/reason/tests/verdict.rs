@@ -223,3 +223,16 @@ fn warehouse_tables_come_first_and_then_the_best_complete_set() {
         (vec![fixture.source("dw.tools")], ["names", "weights"].map(|name| fixture.source(name)));
     assert_eq!(choice, Choice { answered: vec![1], warehouse, remainder: vec![0], complete: Some(complete.into()) });
 }
+
+#[test]
+fn the_absence_of_a_row_from_another_target_is_certain() {
+    let fixture = Fixture::new(
+        "entity Customer { no: integer, tier: integer, key (no) };
+        source customers(no) :- Customer(c) { no };
+        target listed(no) :- Customer(c) { no }, no < 10;
+        target others(no) :- Customer(c) { no }, not listed(no);
+        target by_tier(no) :- Customer(c) { no, tier }, not listed(tier);",
+    );
+    assert_eq!(fixture.outcome("others"), "equivalent");
+    assert!(matches!(fixture.verdict("by_tier"), Verdict::Contained(_)));
+}
