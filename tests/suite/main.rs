@@ -1,0 +1,12 @@
+//! The one integration test binary, so that the engine is linked once.
+
+mod cases;
+mod command_line;
+mod generate;
+mod layers;
+#[cfg(feature = "engine")]
+mod loads;
+mod minicon;
+mod models;
+mod support;
+mod wide;
