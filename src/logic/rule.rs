@@ -60,6 +60,10 @@ impl Conjunction {
         Self { atoms, ..Self::default() }
     }
 
+    pub fn has_only_atoms(&self) -> bool {
+        self.conditions.is_empty() && self.computed.is_empty() && self.calls.is_empty()
+    }
+
     /// Its variables, with repeats.
     pub fn vars(&self) -> Vec<Var> {
         let in_atoms = self.atoms.iter().flat_map(|atom| atom.args.iter().copied());

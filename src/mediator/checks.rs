@@ -54,14 +54,13 @@ impl Designer<'_> {
             });
         }
         for probe in leaves.iter().flat_map(|leaf| &leaf.probes) {
-            if let Probe::Breach(rule, _) = probe {
-                let rule = &self.catalog.logic.rules[*rule];
-                let stated = if let Origin::Denial(source) = rule.origin {
-                    format!(", as {} states it", self.model.sources[source].name)
-                } else {
-                    String::new()
-                };
-                checks.insert(format!("nothing contradicts `{}`{stated}", self.declaration(rule.span)));
+            if let Probe::Breach(claim, _) = probe {
+                let stated = claim.source.map(|source| format!(", as {} states it", self.model.sources[source].name));
+                checks.insert(format!(
+                    "nothing contradicts `{}`{}",
+                    self.declaration(claim.span),
+                    stated.unwrap_or_default()
+                ));
             }
         }
         let notation = Notation::new(self.model, &target.variables);

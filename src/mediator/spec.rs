@@ -48,7 +48,7 @@ pub struct Mediator {
     pub hints: Vec<Hint>,
     /// What the data must satisfy. A load fails otherwise.
     pub checks: Vec<String>,
-    /// Why the rewriting may not be maximal, or the verdict is `unknown`.
+    /// Why the rewriting may not be maximal or may be slow, or the verdict is `unknown`.
     pub caveats: Vec<String>,
     /// Why it cannot be loaded as it stands.
     pub refusals: Vec<String>,

@@ -90,6 +90,8 @@ pub enum CorrespondenceKind {
     MatchObjects {
         objects: Vec<Var>,
         one_to_one: bool,
+        /// The variable of `best`: of an object's candidates, only those for which it is greatest count.
+        score: Option<Var>,
     },
     /// The general `reconcile`, which gives these atoms.
     Reconcile(Vec<Atom>),

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
 
-use crate::base::{Set, Var};
+use crate::base::{Expr, Set, Var};
 use crate::logic::{Head, Logic, Origin, Rule, RuleId};
 use crate::model::{Atom, EntityId, EntityKind, Literal, Model, Pred, Range, SourceId, visit_literals};
 
@@ -34,6 +34,13 @@ impl LocalRule<'_> {
     }
 }
 
+/// What a source says of an attribute that it hides.
+pub(super) struct Bound<'a> {
+    pub source: SourceId,
+    pub atom: &'a Atom,
+    pub test: &'a Expr,
+}
+
 type Positions = SmallVec<[usize; 2]>;
 
 pub struct Catalog<'a> {
@@ -49,6 +56,10 @@ pub struct Catalog<'a> {
     /// The other rules that add facts. Each acts as a view whose rows are the answers to its body.
     pub(super) deriving: Vec<RuleId>,
     pub(super) inventing_cycles: Set<RuleId>,
+    /// The rules that only say what some values pass.
+    pub(super) bounding: Vec<RuleId>,
+    /// The single-valued attributes of which a source knows a bound but not the value.
+    pub(super) bounded: Vec<Bound<'a>>,
     /// The objects of every `known`.
     pub(super) references: Vec<(SourceId, Var)>,
 }
@@ -78,6 +89,8 @@ impl<'a> Catalog<'a> {
             causes: HashMap::new(),
             stating: HashMap::new(),
             deriving: Vec::new(),
+            bounding: Vec::new(),
+            bounded: Vec::new(),
             references: Vec::new(),
             inventing_cycles: crate::reason::inventing_cycles(logic),
         };
@@ -88,7 +101,7 @@ impl<'a> Catalog<'a> {
                     head.atoms.iter().for_each(|atom| catalog.causes.entry(atom.pred).or_default().push(given.pred));
                     catalog.local.entry(given.pred).or_default().push(LocalRule { id, given, head: &head.atoms });
                 }
-                None if head.atoms.is_empty() => {}
+                None if head.atoms.is_empty() => catalog.bounding.extend(rule.body.has_only_atoms().then_some(id)),
                 None => catalog.deriving.push(id),
             }
         }
@@ -96,6 +109,11 @@ impl<'a> Catalog<'a> {
             catalog.references.extend(source.references.iter().map(|&object| (id, object)));
             for fact in &logic.description(id).facts {
                 catalog.stating.entry(fact.atom.pred).or_default().push(id);
+                let is_about_it = |test: &&Expr| {
+                    model.schema.is_single(fact.atom.pred) && test.vars().iter().all(|&var| var == fact.atom.args[1])
+                };
+                let tests = logic.description(id).bounds.iter().map(|(_, test)| test).filter(is_about_it);
+                catalog.bounded.extend(tests.map(|test| Bound { source: id, atom: &fact.atom, test }));
             }
         }
         catalog.implied = catalog.close_implications();
@@ -230,14 +248,12 @@ fn trigger(model: &Model, rule: &Rule) -> Option<Atom> {
         }
         _ => return None,
     };
-    let plain = |part: &crate::logic::Conjunction| {
-        part.conditions.is_empty() && part.computed.is_empty() && part.calls.is_empty()
-    };
     let has_constant = body_vars.iter().chain(&head_vars).any(|&var| rule.variables[var].constant.is_some());
     let repeats = given.args.iter().collect::<Set<_>>().len() < given.args.len();
     // Assertions see a single-valued attribute only after its values have been reconciled.
     let reads_settled_value = matches!(given.pred, Pred::Attribute(id) if schema.attributes[id].is_single())
         && rule.origin != Origin::Membership
         && head_vars.contains(&given.args[1]);
-    (plain(&rule.body) && plain(head) && !has_constant && !repeats && !reads_settled_value).then(|| given.clone())
+    (rule.body.has_only_atoms() && head.has_only_atoms() && !has_constant && !repeats && !reads_settled_value)
+        .then(|| given.clone())
 }

@@ -26,7 +26,7 @@ pub enum LinkShape {
     Fillers(AttributeId),
     /// The two outputs are one.
     Pair,
-    /// The two outputs are one if neither has another partner, and no table has a row of each.
+    /// The two outputs are one if neither has another partner, and no table has a row of each. A third is their score.
     OneToOne(CorrespondenceId),
 }
 
@@ -57,17 +57,25 @@ impl Link {
                 (shape, Normaliser::rule(catalog, rule, &half, [vec![one], parts].concat(), Vec::new()))
             }
             None => {
-                let is_one_to_one = |id: CorrespondenceId| {
-                    matches!(
-                        catalog.model.correspondences[id].kind,
-                        CorrespondenceKind::MatchObjects { one_to_one: true, .. }
-                    )
+                let kind = |id: CorrespondenceId| &catalog.model.correspondences[id].kind;
+                let (shape, score) = match rule.origin {
+                    Origin::Match(id)
+                        if let CorrespondenceKind::MatchObjects { one_to_one: true, score, .. } = kind(id) =>
+                    {
+                        (LinkShape::OneToOne(id), *score)
+                    }
+                    _ => (LinkShape::Pair, None),
                 };
-                let shape = match rule.origin {
-                    Origin::Match(id) if is_one_to_one(id) => LinkShape::OneToOne(id),
-                    _ => LinkShape::Pair,
-                };
-                (shape, Normaliser::rule(catalog, rule, &rule.body, vec![one, other], Vec::new()))
+                (
+                    shape,
+                    Normaliser::rule(
+                        catalog,
+                        rule,
+                        &rule.body,
+                        [one, other].into_iter().chain(score).collect(),
+                        Vec::new(),
+                    ),
+                )
             }
         };
         Some(Link { rule: id, family, shape, question })
@@ -88,8 +96,7 @@ impl Link {
 fn signature(catalog: &Catalog, rule: &Rule, one: Var, other: Var) -> Option<(Conjunction, Vec<Var>)> {
     let body = &rule.body;
     let (first, second) = body.atoms.split_at(body.atoms.len() / 2);
-    if first.len() != second.len() || !(body.conditions.is_empty() && body.computed.is_empty() && body.calls.is_empty())
-    {
+    if first.len() != second.len() || !body.has_only_atoms() {
         return None;
     }
     let mut twin: HashMap<Var, Var> = HashMap::new();

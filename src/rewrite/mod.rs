@@ -6,6 +6,7 @@
 mod assembly;
 mod bucket;
 mod catalog;
+mod caveats;
 mod closure;
 mod cover;
 mod exposure;
@@ -38,8 +39,8 @@ pub use link::{Link, LinkShape};
 pub use merge::{Merge, Reading};
 pub use question::{Block, Question, QuestionId, Scope, Sight, Step};
 use rewriter::{Purpose, Rewriter};
-pub use rewriting::{AskedLink, Gap, Probe, Rewriting};
+pub use rewriting::{AskedLink, Claim, Gap, Probe, Rewriting};
 pub use route::{Route, Supply};
 pub use select::{Tables, TargetRewriter};
-pub use totals::grain;
+pub use totals::{grain, values_behind};
 pub use view::{Occurrence, Term, View, ViewId, ViewOrigin, Visibility};

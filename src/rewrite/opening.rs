@@ -13,7 +13,7 @@ use crate::model::{
 };
 
 use super::relevance::Setting;
-use super::{Catalog, TargetRewriter, exposure};
+use super::{Catalog, Link, TargetRewriter, exposure};
 
 type Position = (Pred, usize);
 
@@ -69,19 +69,29 @@ pub(super) fn open_values(catalog: &Catalog) -> Option<Model> {
 fn seeds(catalog: &Catalog) -> Set<Position> {
     let (model, logic) = (catalog.model, catalog.logic);
     let mut hidden: Set<Position> = Set::default();
-    let mut is_joined = false;
+    let mut seeds = Set::default();
+    let merging: Set<_> = logic
+        .rules
+        .iter()
+        .filter(|rule| !matches!(rule.origin, Origin::SingleValued(_)))
+        .filter_map(|rule| Link::family(catalog, rule))
+        .collect();
+    let is_revealed = |(pred, _): &Position| {
+        model.schema.is_single(*pred) && catalog.family_at(*pred, 0).is_some_and(|owners| merging.contains(&owners))
+    };
     for (id, source) in SourceId::enumerate(&model.sources)
         .filter(|_| !model.assertions.is_empty() || !model.schema.attributes.is_empty())
     {
-        let (description, mut seen) = (logic.description(id), Set::default());
+        let (description, mut seen) = (logic.description(id), Map::<Var, Set<Position>>::default());
         for (at, var) in description.facts.iter().flat_map(|fact| positions_in(&fact.atom)) {
             if !description.shown[var.index()] && source.variables[var].domain.is_some() {
                 hidden.insert(at);
-                is_joined |= !seen.insert(var);
+                seen.entry(var).or_default().insert(at);
             }
         }
+        // Another row may give the attribute, and with it the value that this one joins on.
+        seeds.extend(seen.into_values().filter(|places| places.len() > 1 && places.iter().any(is_revealed)).flatten());
     }
-    let mut seeds = Set::default();
     let mut passes_values = false;
     for rule in logic.rules.iter().filter(|rule| rule.origin == Origin::Assertion) {
         passes_values |= rule.variables.iter().any(|variable| variable.domain.is_some());
@@ -95,7 +105,7 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
             seeds.extend(equated.map(|(at, _)| at));
         }
     }
-    if is_joined || passes_values {
+    if passes_values {
         let targets: Vec<TargetRewriter> =
             TargetId::enumerate(&model.targets).map(|(id, _)| TargetRewriter::new(catalog, id)).collect();
         let questions: Vec<_> = targets.iter().map(|target| &target.question).collect();

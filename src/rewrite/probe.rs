@@ -1,15 +1,16 @@
 //! The questions that check the data which a load reads.
 
 use crate::base::{Expr, Op, Set, Var};
-use crate::logic::{Conjunction, Head, Origin, Rule, RuleId};
-use crate::model::{CorrespondenceId, CorrespondenceKind, Literal, Pred};
+use crate::logic::{Conjunction, Head, Origin, Rule};
+use crate::model::{Atom, CorrespondenceId, CorrespondenceKind, Literal, Pred, SourceId, visit_literals};
 
+use super::catalog::Bound;
 use super::inquiry::Inquiry;
 use super::normalise::{Normaliser, literals};
-use super::{Catalog, Probe, Question, Scope, Sight, Step, ViewOrigin};
+use super::{Catalog, Claim, Probe, Question, Scope, Sight, Step, ViewOrigin};
 
-/// For each assertion that facts can break, a question whose answers break it.
-pub(super) fn breaches(catalog: &Catalog) -> Vec<(RuleId, Question)> {
+/// For each claim that facts can break, a question whose answers break it.
+pub(super) fn breaches(catalog: &Catalog, tables: &Set<SourceId>) -> Vec<(Claim, Question)> {
     let breach = |rule: &Rule| {
         let mut body = rule.body.clone();
         match rule.head {
@@ -24,11 +25,43 @@ pub(super) fn breaches(catalog: &Catalog) -> Vec<(RuleId, Question)> {
         let shown: Vec<Var> = body.vars().into_iter().filter(is_named).collect::<Set<_>>().into_iter().collect();
         Some(Normaliser::rule(catalog, rule, &body, shown.clone(), shown))
     };
-    RuleId::enumerate(&catalog.logic.rules).filter_map(|(id, rule)| Some((id, breach(rule)?))).collect()
+    let claim = |rule: &Rule| Claim {
+        span: rule.span,
+        source: if let Origin::Denial(source) = rule.origin { Some(source) } else { None },
+    };
+    let rules = catalog.logic.rules.iter().filter_map(|rule| Some((claim(rule), breach(rule)?)));
+    rules
+        .chain(
+            catalog
+                .bounded
+                .iter()
+                .filter(|bound| tables.contains(&bound.source))
+                .map(|bound| out_of_bound(catalog, bound)),
+        )
+        .collect()
+}
+
+/// The objects for which another row shows a value that this source, which hides it, rules out.
+fn out_of_bound(catalog: &Catalog, bound: &Bound) -> (Claim, Question) {
+    let source = &catalog.model.sources[bound.source];
+    let mut span = source.span;
+    visit_literals(&source.body, &mut |literal| match literal {
+        Literal::Condition(test, place) if test.conjuncts().contains(bound.test) => span = *place,
+        _ => {}
+    });
+    let mut normaliser = Normaliser::new(catalog, &source.variables, None);
+    let (object, shown) = (bound.atom.args[0], normaliser.fresh(source.variables[bound.atom.args[1]].clone()));
+    let body = [
+        Literal::StatedBy(bound.atom.clone(), bound.source),
+        Literal::Condition(bound.test.clone(), span),
+        Literal::Atom(Atom::new(bound.atom.pred, [object, shown])),
+        Literal::Condition(bound.test.rename(|_| shown).negated(), span),
+    ];
+    (Claim { span, source: Some(bound.source) }, normaliser.question(&body, span, vec![object, shown], vec![object]))
 }
 
 impl Inquiry<'_> {
-    pub fn probe(&mut self, breaches: &[(RuleId, Question)]) {
+    pub fn probe(&mut self, breaches: &[(Claim, Question)]) {
         self.probe_identifiers();
         let model = self.rewriter.catalog.model;
         // A conversion that the target has no use for cannot fail its load.
@@ -37,7 +70,7 @@ impl Inquiry<'_> {
         });
         let avoided: Vec<CorrespondenceId> = unused.map(|(id, _)| id).collect();
         let used = self.found.correspondences.clone();
-        for (rule, question) in breaches {
+        for (claim, question) in breaches {
             let is_reconciled =
                 |pred| matches!(pred, Pred::Attribute(id) if model.schema.attributes[id].is_reconciled());
             let scope = Scope {
@@ -53,11 +86,12 @@ impl Inquiry<'_> {
             self.rewriter.router.choose_domains(&self.rewriter.setting, &mut question, &|_| true);
             let id = self.ask(question, scope);
             if !self.found.questions[id].blocks.is_empty() {
-                self.found.probes.push(Probe::Breach(*rule, id));
+                self.found.probes.push(Probe::Breach(*claim, id));
             }
         }
         self.follow_links();
         self.probe_conversions();
+        self.probe_calls();
         self.follow_links();
         self.found.correspondences = used;
     }
@@ -83,6 +117,48 @@ impl Inquiry<'_> {
             self.found.probes.push(Probe::Conflicts(question));
         }
         self.follow_links();
+    }
+
+    /// A conversion that a match uses must have a result too, or objects would stay apart in silence.
+    fn probe_calls(&mut self) {
+        let catalog = self.rewriter.catalog;
+        let links: Set<_> = self
+            .found
+            .links
+            .iter()
+            .map(|link| (link.rule, self.found.questions[link.question].scope.clone()))
+            .collect();
+        for (rule, scope) in links.into_iter().map(|(rule, scope)| (&catalog.logic.rules[rule], scope)) {
+            for (place, (id, tuples)) in
+                rule.body.calls.iter().enumerate().filter(|(_, (id, _))| !catalog.model.correspondences[*id].is_match())
+            {
+                let gives_input = |call: &&(CorrespondenceId, Vec<Vec<Var>>)| {
+                    call.1.last().is_some_and(|outputs| outputs.iter().any(|var| tuples[0].contains(var)))
+                };
+                let calls: Vec<_> = rule.body.calls[..place].iter().filter(gives_input).cloned().collect();
+                let read: Set<Var> = calls.iter().flat_map(|call| &call.1[0]).chain(&tuples[0]).copied().collect();
+                let objects: Set<Var> = rule
+                    .body
+                    .atoms
+                    .iter()
+                    .filter(|atom| atom.args.iter().any(|var| read.contains(var)))
+                    .map(|atom| atom.args[0])
+                    .collect();
+                let atoms = rule.body.atoms.iter().filter(|atom| objects.contains(&atom.args[0])).cloned().collect();
+                let given = Conjunction { calls, ..Conjunction::of(atoms) };
+                if !tuples[0].iter().all(|var| given.vars().contains(var)) {
+                    continue;
+                }
+                let mut normaliser = Normaliser::new(catalog, &rule.variables, None);
+                let results = tuples[1].iter().map(|&var| normaliser.fresh(rule.variables[var].clone())).collect();
+                let converted = normaliser.blocks(&[Literal::Call(*id, vec![tuples[0].clone(), results])], &[]);
+                let mut blocks = normaliser.blocks(&literals(&given), &[]);
+                blocks.iter_mut().for_each(|block| block.steps.push(Step::Unless(converted.clone())));
+                let question =
+                    self.ask(normaliser.ask(blocks, rule.span, tuples[0].clone(), Vec::new()), scope.clone());
+                self.found.probes.push(Probe::Inputs(*id, tuples[0].clone(), question));
+            }
+        }
     }
 
     /// What a deriving conversion is given must have a result, unless a table states that result itself.
@@ -121,7 +197,7 @@ impl Inquiry<'_> {
             let outputs = answered.outputs.iter().copied().filter(|var| own.contains(var)).collect();
             let scope = answered.scope.clone();
             let question = self.ask(normaliser.ask(blocks, rule.span, outputs, Vec::new()), scope);
-            self.found.probes.push(Probe::Inputs(id, question));
+            self.found.probes.push(Probe::Inputs(id, conversion.tuples[0].clone(), question));
         }
     }
 }

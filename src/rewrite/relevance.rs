@@ -101,6 +101,16 @@ impl Setting {
                 self.contexts.insert(id, question);
             }
         }
+        for rule in catalog.bounding.iter().map(|&id| &catalog.logic.rules[id]) {
+            if rule
+                .body
+                .atoms
+                .iter()
+                .any(|atom| interest.asked.contains(&atom.pred) && !matches!(atom.pred, Pred::Entity(_)))
+            {
+                interest.asked.extend(rule.body.atoms.iter().map(|atom| atom.pred));
+            }
+        }
         let leading = catalog.leading_to(&interest.asked);
         for &(source, object) in &catalog.references {
             let atoms = || catalog.logic.description(source).facts.iter().map(|fact| &fact.atom);

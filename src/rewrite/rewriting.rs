@@ -1,6 +1,6 @@
 //! The maximally contained rewriting of one target: its question, and every question that answering it raises.
 
-use crate::base::{Diagnostic, Map, Set, Var};
+use crate::base::{Diagnostic, Map, Set, Span, Var};
 use crate::logic::RuleId;
 use crate::model::{CorrespondenceId, DomainId, SourceId, TargetId};
 
@@ -54,12 +54,19 @@ pub struct AskedLink {
 /// A question that is asked only to check the data.
 #[derive(Clone, Debug)]
 pub enum Probe {
-    /// Each answer breaks this rule.
-    Breach(RuleId, QuestionId),
-    /// Each answer needs a result from this conversion.
-    Inputs(CorrespondenceId, QuestionId),
+    /// Each answer contradicts this.
+    Breach(Claim, QuestionId),
+    /// In each answer, these variables need a result from this conversion.
+    Inputs(CorrespondenceId, Vec<Var>, QuestionId),
     /// Merging its attributes must meet no conflict.
     Conflicts(QuestionId),
+}
+
+/// An assertion, or what a source says is not so.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    pub span: Span,
+    pub source: Option<SourceId>,
 }
 
 /// A value that is left out only because no conversion leads from its domain.

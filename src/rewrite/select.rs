@@ -1,15 +1,14 @@
 //! Rewrites a target twice: over every table, to find those that can add a row, then over those alone.
 
 use crate::base::{Diagnostic, Map, Set, Var};
-use crate::logic::RuleId;
-use crate::model::{SourceId, Target, TargetId, quoted_table};
+use crate::model::{SourceId, Target, TargetId};
 use crate::reason::Reasoner;
 
-use super::closure::MAX_INVENTIONS;
+use super::caveats::{caveats, quadratic_matches};
 use super::inquiry::Inquiry;
 use super::normalise::Normaliser;
 use super::rewriter::MAX_STEPS;
-use super::{Catalog, Gap, Purpose, Question, Rewriter, Rewriting, Scope, ViewOrigin, probe, totals};
+use super::{Catalog, Gap, Purpose, Question, Rewriter, Rewriting, Scope, probe, totals};
 
 /// The tables that a target reads.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +20,7 @@ pub struct Tables {
     /// Those that state something that the target asks for.
     pub relevant: Set<SourceId>,
     pub gaps: Set<Gap>,
+    caveats: Set<String>,
 }
 
 pub struct TargetRewriter<'a> {
@@ -96,7 +96,7 @@ impl<'a> TargetRewriter<'a> {
                 ..Tables::default()
             };
         }
-        Tables { read, restricted: Map::default(), relevant, gaps }
+        Tables { read, restricted: Map::default(), relevant, gaps, caveats: caveats(&rewriter, &self.question) }
     }
 
     /// Whether these tables share keys that no reconciliation overrules, so that other tables could merge nothing more.
@@ -128,7 +128,7 @@ impl<'a> TargetRewriter<'a> {
     /// The rewriting over `tables`, with the checks on what they hold.
     pub fn rewrite(&self, tables: &Tables, reasoner: &Reasoner) -> Rewriting {
         let target = self.declared();
-        let breaches: Vec<(RuleId, Question)> = probe::breaches(self.catalog);
+        let breaches = probe::breaches(self.catalog, &tables.read);
         let questions: Vec<&Question> =
             std::iter::once(&self.question).chain(breaches.iter().map(|(_, question)| question)).collect();
         let rewriter =
@@ -155,7 +155,7 @@ impl<'a> TargetRewriter<'a> {
                     .help("split the target into smaller ones, or give keys to the objects that sources hide"),
             );
         }
-        found.caveats = caveats(&rewriter);
+        found.caveats = &tables.caveats | &quadratic_matches(self.catalog, &found);
         Rewriting {
             views: rewriter.setting.views,
             identities: rewriter.identities,
@@ -169,40 +169,4 @@ impl<'a> TargetRewriter<'a> {
 fn restrict(block: &mut super::Block, only: Option<&Vec<SourceId>>) {
     block.only = block.only.take().or_else(|| only.cloned());
     block.steps.iter_mut().flat_map(super::Step::blocks_mut).for_each(|inner| restrict(inner, only));
-}
-
-fn caveats(rewriter: &Rewriter) -> Set<String> {
-    let (model, views) = (rewriter.catalog.model, &rewriter.setting.views);
-    let who = |origin| match origin {
-        ViewOrigin::Source(source) => quoted_table(&model.sources[source].name),
-        _ => "an assertion".to_owned(),
-    };
-    let mut caveats = Set::default();
-    for view in views {
-        if view.source().is_some_and(|source| rewriter.catalog.logic.description(source).undecided) {
-            caveats.insert(format!(
-                "a row of {} may fit several alternatives, and then gives only what they all imply",
-                who(view.origin)
-            ));
-        }
-        if view.truncated {
-            caveats.insert(format!(
-                "assertions invent more than {MAX_INVENTIONS} objects for a row of {}; the rest are not followed",
-                who(view.origin)
-            ));
-        }
-    }
-    if !rewriter.shortfall.endless.is_empty() {
-        caveats.insert(
-            "objects that a cycle of assertions invents are followed through one join or key, and no deeper".to_owned(),
-        );
-    }
-    for &(view, term) in &rewriter.shortfall.values {
-        caveats.insert(format!(
-            "{} hides the value `{}`, which is not followed from one row to another",
-            who(views[view].origin),
-            views[view].variables[term].name
-        ));
-    }
-    caveats
 }

@@ -9,7 +9,7 @@ use super::{Block, Catalog, Question, Step};
 
 pub(super) fn simplify(catalog: &Catalog, question: &mut Question) {
     let wanted = question.outputs.iter().copied().filter(|var| !question.soft.contains(var)).collect();
-    let simplifier = Simplifier { catalog, variables: &question.variables };
+    let mut simplifier = Simplifier { catalog, variables: &mut question.variables };
     for block in &mut question.blocks {
         simplifier.block(block, &wanted, &question.soft, &Set::default());
     }
@@ -17,12 +17,12 @@ pub(super) fn simplify(catalog: &Catalog, question: &mut Question) {
 
 struct Simplifier<'a> {
     catalog: &'a Catalog<'a>,
-    variables: &'a Variables,
+    variables: &'a mut Variables,
 }
 
 impl Simplifier<'_> {
     /// `outer` has values before the block is reached; `wanted` and `soft` are used after it.
-    fn block(&self, block: &mut Block, wanted: &Set<Var>, soft: &[Var], outer: &Set<Var>) {
+    fn block(&mut self, block: &mut Block, wanted: &Set<Var>, soft: &[Var], outer: &Set<Var>) {
         self.sort_conditions(block);
         let joined: Set<Var> = block.joined_vars().collect();
         let mut bound: Set<Var> = outer.union(&joined).copied().collect();
@@ -37,6 +37,7 @@ impl Simplifier<'_> {
         let is_firm = |var: &Var| wanted.contains(var) || outer.contains(var) || used.contains(var);
         let is_kept = |var: &Var| is_firm(var) || in_nested.contains(var) || soft.contains(var);
         self.minimise(block, &is_kept);
+        self.separate_conditions(block, &is_kept);
         self.defer_mandatory(block, &|var| !is_firm(var) && in_nested.contains(var) && !soft.contains(var));
 
         let own: Set<Var> = block.atom_vars().collect();
@@ -134,6 +135,28 @@ impl Simplifier<'_> {
             replacement.iter().flat_map(|atom| &atom.args).for_each(|var| *uses.entry(*var).or_default() += 1);
             block.atoms.splice(next..=next, replacement);
             next = block.atoms.len();
+        }
+    }
+
+    /// An object has one value of the attribute, so different rows may vouch for different conditions on it.
+    fn separate_conditions(&mut self, block: &mut Block, is_kept: &dyn Fn(&Var) -> bool) {
+        for atom in block
+            .atoms
+            .clone()
+            .iter()
+            .filter(|atom| self.catalog.bounded.iter().any(|bound| bound.atom.pred == atom.pred))
+        {
+            let value = atom.args[1];
+            if is_kept(&value) || block.atom_vars().filter(|&var| var == value).count() > 1 {
+                continue;
+            }
+            let own = block.conditions.iter_mut().filter(|test| test.vars().iter().all(|&var| var == value));
+            for test in own.skip(1) {
+                let copy = Var::new(self.variables.len());
+                self.variables.push(self.variables[value].clone());
+                *test = test.rename(|_| copy);
+                block.atoms.push(Atom::new(atom.pred, [atom.args[0], copy]));
+            }
         }
     }
 

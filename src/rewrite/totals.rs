@@ -15,26 +15,33 @@ pub fn grain(target: &Target, aggregate: &Aggregate) -> Set<Var> {
         Aggregate::Min(expr) | Aggregate::Max(expr) => return expr.vars().into_iter().collect(),
         Aggregate::Sum(expr, per) | Aggregate::Avg(expr, per) => (expr, per),
     };
-    let mut values: Set<Var> = expr.vars().into_iter().collect();
     if let Some(per) = per {
-        return values.into_iter().chain([*per]).collect();
+        return expr.vars().into_iter().chain([*per]).collect();
     }
-    let (mut atoms, mut computed) = (Vec::new(), Vec::<(Var, &Expr)>::new());
+    let values = values_behind(target, expr);
+    let mut grain = values.clone();
     visit_literals(&target.body, &mut |literal| match literal {
-        Literal::Atom(atom) => atoms.push(atom),
-        Literal::Compute(var, expr, _) | Literal::Split(var, expr, _) => computed.push((*var, expr)),
+        Literal::Atom(atom) if atom.args.iter().any(|var| values.contains(var)) => grain.extend(&atom.args),
         _ => {}
     });
-    let mut next = 0;
+    grain.retain(|&var| target.variables[var].constant.is_none());
+    grain
+}
+
+/// The expression's variables, and those that they are computed from.
+pub fn values_behind(target: &Target, expr: &Expr) -> Set<Var> {
+    let mut computed: Vec<(Var, &Expr)> = Vec::new();
+    visit_literals(&target.body, &mut |literal| {
+        if let Literal::Compute(var, expr, _) | Literal::Split(var, expr, _) = literal {
+            computed.push((*var, expr));
+        }
+    });
+    let (mut values, mut next): (Set<Var>, _) = (expr.vars().into_iter().collect(), 0);
     while let Some(&value) = values.get_index(next) {
         values.extend(computed.iter().filter(|(var, _)| *var == value).flat_map(|(_, expr)| expr.vars()));
         next += 1;
     }
-    let behind = atoms
-        .into_iter()
-        .filter(|atom| atom.args.iter().any(|var| values.contains(var)))
-        .flat_map(|atom| atom.args.iter().copied());
-    values.iter().copied().chain(behind).filter(|&var| target.variables[var].constant.is_none()).collect()
+    values
 }
 
 /// The outputs of a target's question, and those of them that only tell facts apart.

@@ -1,8 +1,8 @@
 //! Anything with rows that state facts: a source, a rule that derives facts, or another target.
 
-use crate::base::{Expr, Var, ids};
-use crate::logic::{Fact, Guard, Head, RuleId};
-use crate::model::{Atom, Pred, SourceId, TargetId, Variables};
+use crate::base::{Expr, Map, Var, ids};
+use crate::logic::{Fact, Guard, Head, RuleId, within};
+use crate::model::{Atom, Pred, SourceId, TargetId, Variable, Variables};
 
 use super::closure::Closer;
 use super::{Catalog, Family, Supply};
@@ -98,6 +98,7 @@ impl View {
         view.bounds.clone_from(&description.bounds);
         view.mark_bare(catalog, &description.facts);
         view.truncated = !closer.close(&mut view, &[], &description.facts);
+        view.add_asserted_bounds(catalog);
         view
     }
 
@@ -123,6 +124,7 @@ impl View {
         };
         view.mark_bare(catalog, &facts(&head.atoms));
         view.truncated = !closer.close(&mut view, &facts(&rule.body.atoms), &facts(&head.atoms));
+        view.add_asserted_bounds(catalog);
         view
     }
 
@@ -138,6 +140,37 @@ impl View {
         let term = |var| Term { visibility: visibility(var), bare: false, inventor: None };
         let terms = (0..variables.len()).map(Var::new).map(term).collect();
         View { origin, variables: variables.clone(), terms, facts: Vec::new(), bounds: Vec::new(), truncated: false }
+    }
+
+    /// Adds what assertions say of the values that its facts hide.
+    fn add_asserted_bounds(&mut self, catalog: &Catalog) {
+        let schema = &catalog.model.schema;
+        for rule in catalog.bounding.iter().map(|&id| &catalog.logic.rules[id]) {
+            let Head::All(head) = &rule.head else { continue };
+            let representation = |variable: &Variable| variable.domain.map(|domain| schema.representation(domain));
+            let mut matches = vec![(Guard::new(), Map::<Var, Var>::default())];
+            for atom in &rule.body.atoms {
+                let extend = |((guard, terms), fact): (&(Guard, Map<Var, Var>), &Fact)| {
+                    let mut terms = terms.clone();
+                    let mut fits = |(&var, &term): (&Var, &Var)| {
+                        let (asked, own) = (&rule.variables[var], &self.variables[term]);
+                        *terms.entry(var).or_insert(term) == term
+                            && representation(asked) == representation(own)
+                            && (asked.constant.is_none() || asked.constant == own.constant)
+                    };
+                    atom.args.iter().zip(&fact.atom.args).all(&mut fits).then(|| (within(guard, &fact.guard), terms))
+                };
+                matches = itertools::iproduct!(&matches, self.facts.iter().filter(|fact| fact.atom.pred == atom.pred))
+                    .filter_map(extend)
+                    .collect();
+            }
+            for ((guard, terms), test) in itertools::iproduct!(&matches, &head.conditions) {
+                let own: Option<Vec<Var>> = test.vars().iter().map(|var| terms.get(var).copied()).collect();
+                if own.is_some_and(|own| own.iter().any(|&term| self.is_hidden(term))) {
+                    self.bounds.push((guard.clone(), test.rename(|var| terms[&var])));
+                }
+            }
+        }
     }
 
     fn mark_bare(&mut self, catalog: &Catalog, facts: &[Fact]) {

@@ -124,6 +124,7 @@ fn adornment(input: Cursor<'_>) -> Parsed<'_, AdornmentKind> {
         preceded(token("quality"), cut(settings)).map(AdornmentKind::Quality),
         applied("without", list(dotted_name)).map(AdornmentKind::Without),
         applied("known", name).map(AdornmentKind::Known),
+        applied("best", name).map(AdornmentKind::Best),
         token("one_to_one").map(|()| AdornmentKind::OneToOne),
         |input| Cursor::expected(input, Expected::Token("variable :: Domain")),
     ))

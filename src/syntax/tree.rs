@@ -180,6 +180,7 @@ pub enum AdornmentKind {
     Without(Vec<Ident>),
     Known(Ident),
     OneToOne,
+    Best(Ident),
 }
 
 /// Alternatives, each a list of literals.

@@ -68,7 +68,8 @@ impl Resolver<'_> {
         };
         for adornment in &declared.adornments {
             match (&adornment.kind, &kind) {
-                (AdornmentKind::Domain(..), _) | (AdornmentKind::OneToOne, Kind::MatchObjects { .. }) => {}
+                (AdornmentKind::Domain(..), _)
+                | (AdornmentKind::OneToOne | AdornmentKind::Best(_), Kind::MatchObjects { .. }) => {}
                 _ => scope.misplaced(adornment),
             }
         }

@@ -22,8 +22,20 @@ impl Scope<'_, '_, '_> {
             };
             objects.push(object);
         }
-        let one_to_one = declared.adornments.iter().any(|adornment| matches!(adornment.kind, AdornmentKind::OneToOne));
-        Some((Kind::MatchObjects { objects, one_to_one }, Vec::new()))
+        let (mut one_to_one, mut score) = (false, None);
+        for adornment in &declared.adornments {
+            one_to_one |= matches!(adornment.kind, AdornmentKind::OneToOne | AdornmentKind::Best(_));
+            if let AdornmentKind::Best(name) = &adornment.kind {
+                let var = self.existing(&name.text, name.span)?;
+                if self.slots[var.index()].holds == Holds::Object || score.replace(var).is_some() {
+                    let error = Diagnostic::error("a match has one score, and it is a value").at(name.span, "");
+                    return self
+                        .resolver
+                        .refuse(error.help("compute it in the body, as in `s = jaro_winkler(a, b) | best(s)`"));
+                }
+            }
+        }
+        Some((Kind::MatchObjects { objects, one_to_one, score }, Vec::new()))
     }
 
     /// The objects that have every variable of the tuple as an attribute; then a tuple's only variable, if an object.

@@ -143,7 +143,7 @@ impl Scope<'_, '_, '_> {
             AdornmentKind::IdentifyRow(object) => self.mark(&mut source.row_objects, object),
             AdornmentKind::Known(object) => self.mark(&mut source.references, object),
             AdornmentKind::Key(names) => source.keys.extend(self.key(names).map(|key| (key, adornment.span))),
-            AdornmentKind::Without(_) | AdornmentKind::OneToOne => self.misplaced(adornment),
+            AdornmentKind::Without(_) | AdornmentKind::OneToOne | AdornmentKind::Best(_) => self.misplaced(adornment),
         }
     }
 

@@ -257,7 +257,7 @@ impl<'a> Mediation<'a, '_> {
                 .outputs
                 .iter()
                 .copied()
-                .filter(|&var| !question.is_object(var))
+                .filter(|&var| !question.is_object(var) && question.atoms().any(|atom| atom.args.contains(&var)))
                 .take(2)
                 .chain(expr.vars())
                 .unique();

@@ -1,10 +1,10 @@
 //! The rows of rules and lookups, each in a stage that can be named before it is built, since rules may be recursive.
 
 use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
-use crate::logic::{Origin, RuleId};
+use crate::logic::Origin;
 use crate::model::CorrespondenceId;
 use crate::plan::{Heading, JoinKind, Rel, StageId, Step};
-use crate::rewrite::{Probe, QuestionId, Scope, ViewId, ViewOrigin, Visibility};
+use crate::rewrite::{Claim, Probe, QuestionId, Scope, ViewId, ViewOrigin, Visibility};
 
 use super::Mediation;
 use super::rows::Rows;
@@ -52,28 +52,26 @@ impl Mediation<'_, '_> {
     pub(super) fn probe(&mut self, probe: &Probe) {
         match *probe {
             Probe::Conflicts(question) => drop(self.answers(question)),
-            Probe::Breach(rule, question) => self.check_breach(rule, question),
-            Probe::Inputs(conversion, question) => self.check_inputs(conversion, question),
+            Probe::Breach(claim, question) => self.check_breach(claim, question),
+            Probe::Inputs(conversion, ref inputs, question) => self.check_inputs(conversion, inputs, question),
         }
     }
 
-    fn check_breach(&mut self, rule: RuleId, id: QuestionId) {
-        let (rule, rows) = (&self.builder.logic.rules[rule], self.answers(id));
-        let diagnostic = match rule.origin {
-            Origin::Denial(source) => {
-                Diagnostic::error(format!("facts contradict a `not` that {} states", self.model.sources[source].name))
-            }
-            _ => Diagnostic::error("facts break an assertion"),
-        };
+    fn check_breach(&mut self, claim: Claim, id: QuestionId) {
+        let rows = self.answers(id);
+        let diagnostic = Diagnostic::error(match claim.source {
+            Some(source) => format!("facts contradict what {} states", self.model.sources[source].name),
+            None => "facts break an assertion".to_owned(),
+        });
         let shown = self.show_all(id, &rows, &self.rewriting.questions[id].outputs);
         self.builder.plan.check(
             rows.rel,
             shown,
-            diagnostic.at(rule.span, "").help("correct the rows, or the declaration if it is not true of the data"),
+            diagnostic.at(claim.span, "").help("correct the rows, or the declaration if it is not true of the data"),
         );
     }
 
-    fn check_inputs(&mut self, id: CorrespondenceId, question: QuestionId) {
+    fn check_inputs(&mut self, id: CorrespondenceId, inputs: &[Var], question: QuestionId) {
         let conversion = &self.model.correspondences[id];
         let mut rows = self.answers(question);
         let scope = &self.rewriting.questions[question].scope;
@@ -86,10 +84,11 @@ impl Mediation<'_, '_> {
         for answers in results.map(|(_, &answers)| answers).collect::<crate::base::Set<_>>() {
             rows = rows.join(JoinKind::Anti, self.later(answers, true).rows, Op::Equal);
         }
-        let inputs: Vec<Var> =
-            conversion.tuples[0].iter().copied().filter(|var| rows.slots.contains_key(var)).collect();
-        let values: Vec<(Name, Expr)> =
-            inputs.iter().map(|&var| (conversion.variables[var].name.clone(), rows.slots[&var][0].clone())).collect();
+        let inputs: Vec<Var> = inputs.iter().copied().filter(|var| rows.slots.contains_key(var)).collect();
+        let values: Vec<(Name, Expr)> = inputs
+            .iter()
+            .map(|&var| (self.rewriting.questions[question].variables[var].name.clone(), rows.slots[&var][0].clone()))
+            .collect();
         if conversion.partial {
             let fate = "objects with no result".to_owned();
             self.builder.plan.steps.push(Step::Count(crate::plan::Count {

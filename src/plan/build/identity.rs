@@ -87,11 +87,9 @@ impl<'a> Mediation<'a, '_> {
     }
 
     pub(super) fn pairs(&mut self, link: &AskedLink) -> (Rel, Vec<Expr>) {
-        let question = &self.rewriting.questions[link.question];
-        let (object, others) = (question.outputs[0], &question.outputs[1..]);
         if link.shape.is_pairwise() {
             let rows = self.answers(link.question);
-            return (rows.rel, vec![rows.slots[&object][0].clone(), rows.slots[&others[0]][0].clone()]);
+            return (rows.rel, rows.slots.into_values().flatten().collect());
         }
         // Linking each object to the least with its signature takes one pair an object, not one for every two.
         let (signed, columns) = self.signatures(link);

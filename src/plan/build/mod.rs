@@ -13,6 +13,7 @@ mod schedule;
 mod source;
 mod supply;
 mod target;
+mod totals;
 
 use hashbrown::{HashMap, HashSet};
 

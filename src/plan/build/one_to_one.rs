@@ -2,7 +2,7 @@
 
 use crate::base::{Expr, Op, Type};
 use crate::model::CorrespondenceId;
-use crate::plan::{Column, Count, JoinKind, Plan, Rel, Step, Window};
+use crate::plan::{Column, Count, JoinKind, Plan, Rel, SortKey, Step, Summary, Window};
 use crate::rewrite::{AskedLink, Supply};
 
 use super::Mediation;
@@ -13,15 +13,21 @@ impl<'a> Mediation<'a, '_> {
         let name = &self.model.correspondences[id].name;
         let [one, other, partners, others_partners] =
             ["one", "other", "partners", "partners"].map(|name| self.builder.plan.column(name, Type::Integer));
-        let mut both_ways = Vec::new();
+        let (mut both_ways, mut score) = (Vec::new(), None);
         for link in links {
             let (pairs, cells) = self.pairs(link);
             let pairs = pairs.filter(cells[0].clone().compare(Op::NotEqual, cells[1].clone()));
             let pairs =
                 self.builder.plan.keep(format!("{name}_pairs"), format!("The objects that {name} matches."), pairs);
-            both_ways.extend([(pairs.clone(), cells.iter().rev().cloned().collect()), (pairs, cells)]);
+            score = cells.get(2).map(|cell| self.builder.plan.column("score", cell.ty()));
+            let mut reversed = cells.clone();
+            reversed.swap(0, 1);
+            both_ways.extend([(pairs.clone(), reversed), (pairs, cells)]);
         }
-        let pairs = Plan::stack(both_ways, &[one, other]).distinct();
+        let pairs = Plan::stack(both_ways, &[&[one, other], score.as_slice()].concat());
+        let mut summaries = Vec::new();
+        let score = score.map(|score| self.builder.plan.summarise(&mut summaries, "score", Summary::Max(score.expr())));
+        let pairs = pairs.group(vec![one, other], summaries);
 
         let (tables, own) = self.tables_of_objects(links[0]);
         let (theirs, their) =
@@ -39,22 +45,36 @@ impl<'a> Mediation<'a, '_> {
             Expr::all([one.expr().equals(ends[0].expr()), other.expr().equals(ends[1].expr())]),
         );
 
-        let counts = vec![
-            (partners.var, Window::Count(vec![one.expr()])),
-            (others_partners.var, Window::Count(vec![other.expr()])),
-        ];
+        let (mut pairs, mut counts, mut tops) = (pairs, Vec::new(), Vec::new());
+        for (end, count) in [(one, partners), (other, others_partners)] {
+            counts.push((count.var, Window::Count([end.expr()].into_iter().chain(score.clone()).collect())));
+            if let Some(expr) = score.clone() {
+                let rank = self.builder.plan.column("rank", Type::Integer);
+                pairs = Rel::Window(
+                    Box::new(pairs),
+                    vec![(rank.var, Window::Rank(vec![end.expr()], vec![SortKey { expr, descending: true }]))],
+                );
+                tops.push(rank.expr().equals(Expr::integer(1)));
+            }
+        }
         let about = format!("Each object with those that {name} could merge it with.");
         let candidates =
             self.builder.plan.keep(format!("{name}_candidates"), about, Rel::Window(Box::new(pairs), counts));
         let is_sole = |count: Column| count.expr().equals(Expr::integer(1));
-        let torn =
-            candidates.clone().filter(is_sole(partners).negated()).project(vec![(one.var, one.expr())]).distinct();
+        let torn = candidates
+            .clone()
+            .filter(Expr::all(tops.first().cloned().into_iter().chain([is_sole(partners).negated()])))
+            .project(vec![(one.var, one.expr())])
+            .distinct();
         self.builder.plan.steps.push(Step::Count(Count {
             table: name.clone(),
             fate: "objects left unmatched, with several candidates".into(),
             rows: torn,
         }));
-        (candidates.filter(Expr::all([is_sole(partners), is_sole(others_partners)])), exprs(&[one, other]))
+        (
+            candidates.filter(Expr::all(tops.into_iter().chain([is_sole(partners), is_sole(others_partners)]))),
+            exprs(&[one, other]),
+        )
     }
 
     /// Each object, as it is merged before the link, with each table that has a row of it.

@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
-use crate::logic::Guard;
-use crate::model::{Pred, quoted_table};
+use crate::base::{Diagnostic, Expr, Name, Op, Set, Type, Var};
+use crate::logic::{Computation, Guard};
+use crate::model::{Atom, Pred, quoted_table};
 use crate::plan::{Heading, JoinKind, Rel, Step, Summary};
 use crate::rewrite::{Entry, Family, Scope, Sight, Supply, View, ViewId, ViewOrigin, Visibility};
 
@@ -88,11 +88,25 @@ impl<'a> Mediation<'a, '_> {
         let (rows, view) = (&supplier.table.rows, supplier.view);
         let atoms =
             entry.facts.iter().map(|&fact| &view.facts[fact].atom).filter(|atom| !matches!(atom.pred, Pred::Target(_)));
+        // An object that stands for a part is there only if the part is.
+        let varying = self.for_each_part(view);
+        let has_part =
+            atoms.clone().flat_map(|atom| &atom.args).any(|term| view.is_object(*term) && varying.contains(term));
+        let parts = view
+            .source()
+            .filter(|_| has_part)
+            .into_iter()
+            .flat_map(|source| &self.builder.logic.description(source).computed);
+        let parts = parts
+            .filter(|(.., how)| matches!(how, Computation::Split(..)))
+            .filter_map(|(_, part, _)| rows.slots.get(part));
+        let has_part = has_part.then(|| Expr::any(parts.map(|slot| slot[0].clone().present())));
         let shown = atoms.flat_map(|atom| &atom.args).filter(|&&term| view.term(term).visibility == Visibility::Shown);
         let present = shown.filter_map(|term| rows.slots.get(term)).map(|slot| slot[0].clone().present());
         Expr::all(
             [self.meets(supplier, &entry.guard)]
                 .into_iter()
+                .chain(has_part)
                 .chain(present)
                 .chain(entry.filters.iter().map(|test| rows.evaluate(test))),
         )
@@ -169,23 +183,26 @@ impl<'a> Mediation<'a, '_> {
             }
         };
         let table = &supplier.table;
-        offset.plus(if self.is_one_for_each_part(view, term) { table.part.clone() } else { table.place.clone() })
+        offset.plus(if self.for_each_part(view).contains(&term) { table.part.clone() } else { table.place.clone() })
     }
 
-    /// Whether a part of a split text fills a single-valued attribute of the object, so that each part has its own.
-    fn is_one_for_each_part(&self, view: &View, object: Var) -> bool {
+    /// The terms of which each part of a split text has its own: those that a part fills a single-valued attribute of.
+    fn for_each_part(&self, view: &View) -> Set<Var> {
         let Some(description) = view.source().map(|source| self.builder.logic.description(source)) else {
-            return false;
+            return Set::default();
         };
         let mut varying = description.parts();
-        let is_single = |pred| self.model.schema.is_single(pred);
-        let atoms = || description.facts.iter().map(|fact| &fact.atom);
+        let is_next = |atom: &&Atom, varying: &Set<Var>| {
+            self.model.schema.is_single(atom.pred)
+                && varying.contains(&atom.args[1])
+                && !varying.contains(&atom.args[0])
+        };
         while let Some(atom) =
-            atoms().find(|it| is_single(it.pred) && varying.contains(&it.args[1]) && !varying.contains(&it.args[0]))
+            description.facts.iter().map(|fact| &fact.atom).find(|atom| !varying.is_empty() && is_next(atom, &varying))
         {
             varying.insert(atom.args[0]);
         }
-        varying.contains(&object)
+        varying
     }
 
     /// A value in the form in which its domain compares it.

@@ -80,6 +80,7 @@ impl Scope<'_, '_, '_> {
             AdornmentKind::Known(_) => ("known", "sources"),
             AdornmentKind::Without(_) => ("without", "targets"),
             AdornmentKind::OneToOne => ("one_to_one", "matches of objects"),
+            AdornmentKind::Best(_) => ("best", "matches of objects"),
         };
         let error = Diagnostic::error(format!("`{word}` has no meaning {}", self.place.phrase()));
         self.resolver.report(error.at(adornment.span, format!("this is for {home}")));
