@@ -34,7 +34,9 @@ mod syntax;
 
 pub use base::Value;
 #[cfg(feature = "engine")]
-pub use engine::{Fate, Format, OutputReport, Report, RunOptions, TableReport};
+pub use engine::{
+    Fate, Format, MergeReport, ObjectsReport, OutputReport, Report, RunOptions, SettlementReport, TableReport,
+};
 pub use mediator::{
     Column, Comparison, Counterexample, Design, Hint, HintKind, Mediator, MergingTemplate, Reason, Relation, Rule,
     Unread, Verdict, Warehoused,

@@ -53,12 +53,13 @@ fn title(heading: &Heading) -> String {
     match heading {
         Heading::Value(name) => visible(name, CELL_LENGTH),
         Heading::Place => "row".into(),
+        Heading::Object(name) => format!("{} (by its first row)", visible(name, CELL_LENGTH)),
         Heading::Frequency => "rows".into(),
     }
 }
 
 fn cell(heading: &Heading, column: &ArrayRef, row: usize, origins: &HashMap<StageId, Origins>) -> Result<String> {
-    if let Heading::Place = heading {
+    if let Heading::Place | Heading::Object(_) = heading {
         let places = column.as_primitive_opt::<Int64Type>().filter(|places| places.is_valid(row));
         return Ok(places.and_then(|places| place(places.value(row), origins)).unwrap_or_else(|| "(derived)".into()));
     }

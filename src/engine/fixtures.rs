@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use tempfile::TempDir;
 
+use crate::Project;
 use crate::base::{DataFile, Diagnostic, Header, ReadOptions, Span, Type};
 use crate::plan::{Table, TableColumn};
 
@@ -14,6 +16,14 @@ pub fn table(folder: &Path, file: &str, columns: &[(&str, Type)]) -> Table {
         |&(name, ty): &(&str, Type)| TableColumn { name: name.into(), header: Header::Named(name.into()), ty, span };
     let file = DataFile { folder: folder.into(), candidates: vec![file.into()], options: ReadOptions::default(), span };
     Table { name: "t".into(), file, columns: columns.iter().map(column).collect() }
+}
+
+/// A model in a folder with its data.
+pub fn project(model: &str, files: &[(&str, &str)]) -> (TempDir, Project) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let project = Project::from_text(folder.path().join("model.med"), model).unwrap();
+    (folder, project)
 }
 
 /// Everything that the faults say, with paths relative to the folder.

@@ -4,17 +4,18 @@ use datafusion::error::{DataFusionError, Result};
 use hashbrown::HashMap;
 use indicatif::ProgressBar;
 
-use crate::base::{Diagnostic, Map, Name, Set};
+use crate::base::{Diagnostic, Name, Set};
 use crate::plan::{Output, Plan, Rel, StageId, Step, Table};
 
-use super::batch::{Batch, count_rows};
+use super::batch::Batch;
 use super::components::components;
 use super::database::{Database, Order};
 use super::functions::register_external;
 use super::growth::Growth;
+use super::ledger::Ledger;
 use super::publish::{self, Finished};
 use super::read::{self, Inputs, Origins};
-use super::{Fate, Report, RunOptions, TableReport, evidence, survey};
+use super::{Report, RunOptions, evidence, survey};
 
 /// A recursion that computes ever new values would never end.
 const MAX_ROUNDS: usize = 100_000;
@@ -27,14 +28,14 @@ pub fn load(plan: &Plan, options: &RunOptions, bar: &ProgressBar) -> Result<Repo
     bar.set_length(inputs.bytes());
     let mut load = Load { plan, inputs, bar, database, outcome: Outcome::default() };
     load.take_steps();
-    let Outcome { faults, finished, tables, .. } = load.outcome;
+    let Outcome { faults, finished, ledger, origins, .. } = load.outcome;
     drop(load.database);
     if !faults.is_empty() {
         return Err(faults);
     }
     bar.set_message("writing");
-    let outputs = publish::publish(&finished, options).map_err(|fault| vec![fault])?;
-    Ok(Report { tables: tables.into_values().collect(), outputs })
+    let (report, left_out) = ledger.close(&origins).map_err(|error| vec![breakdown("accounting", &error.into())])?;
+    publish::publish(&finished, report, &left_out, options).map_err(|fault| vec![fault])
 }
 
 fn supply_externals(plan: &Plan, options: &RunOptions, database: &Database) -> Result<(), Vec<Diagnostic>> {
@@ -70,7 +71,7 @@ struct Load<'a> {
 struct Outcome<'a> {
     origins: HashMap<StageId, Origins>,
     growing: HashMap<StageId, Growth>,
-    tables: Map<Name, TableReport>,
+    ledger: Ledger<'a>,
     finished: Vec<Finished<'a>>,
     faults: Vec<Diagnostic>,
     /// A table could not be read, so only other tables are still tried.
@@ -101,10 +102,7 @@ impl<'a> Load<'a> {
                 self.outcome.faults.extend(evidence::failure(check, &self.database, &self.outcome.origins)?);
             }
             Step::Count(_) | Step::Publish(_) if !self.outcome.faults.is_empty() => {}
-            Step::Count(count) => {
-                let rows = self.database.count(&count.rows)?;
-                self.account(&count.table).fates.push(Fate { fate: count.fate.clone(), rows });
-            }
+            Step::Count(count) => self.outcome.ledger.enter(count, &self.database)?,
             Step::Publish(output) => self.finish(output)?,
         }
         Ok(false)
@@ -118,7 +116,7 @@ impl<'a> Load<'a> {
             }
             Step::Repeat(_) => "starting a recursion".into(),
             Step::Check(_) => "checking the data".into(),
-            Step::Count(count) => format!("counting the rows of {}", count.table),
+            Step::Count(count) => format!("accounting for {}", count.subject),
             Step::Publish(output) => format!("working out {}", output.name),
         }
     }
@@ -127,17 +125,10 @@ impl<'a> Load<'a> {
         self.database.rows(rel, &Order::default())
     }
 
-    fn account(&mut self, table: &Name) -> &mut TableReport {
-        let blank = || TableReport { name: table.to_string(), ..TableReport::default() };
-        self.outcome.tables.entry(table.clone()).or_insert_with(blank)
-    }
-
-    fn read(&mut self, stage: StageId, table: &Table) -> Result<()> {
+    fn read(&mut self, stage: StageId, table: &'a Table) -> Result<()> {
         match self.inputs.of(stage).and_then(|paths| read::read(table, paths, self.bar)) {
             Ok(contents) => {
-                let account = self.account(&table.name);
-                account.rows_read = Some(count_rows(&contents.batches));
-                account.title_rows = contents.title_rows;
+                self.outcome.ledger.open(stage, table, &contents);
                 self.outcome.origins.insert(stage, contents.origins);
                 self.database.store(stage, &contents.batches)
             }

@@ -10,6 +10,7 @@ mod fixtures;
 mod functions;
 mod growth;
 mod layout;
+mod ledger;
 mod load;
 mod options;
 mod parallel;
@@ -30,7 +31,7 @@ use crate::base::Diagnostic;
 use crate::plan::Plan;
 
 pub use options::{Format, RunOptions};
-pub use report::{Fate, OutputReport, Report, TableReport};
+pub use report::{Fate, MergeReport, ObjectsReport, OutputReport, Report, SettlementReport, TableReport};
 
 /// Writes every output of the plan, or none and says why.
 pub fn run(plan: &Plan, options: &RunOptions) -> Result<Report, Vec<Diagnostic>> {

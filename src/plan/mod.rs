@@ -5,7 +5,7 @@ mod optimise;
 mod rel;
 mod step;
 
-pub use build::build;
+pub use build::{Errand, build};
 pub use optimise::optimise;
 pub use rel::*;
 pub use step::*;

@@ -81,17 +81,44 @@ pub enum Heading {
     Value(Name),
     /// A place (see [`ROWS_PER_TABLE`]), shown as table, file and line. Null if the row is derived.
     Place,
+    /// An object with no key, shown as the place of its first row.
+    Object(Name),
     /// A number of rows. The greatest come first.
     Frequency,
 }
 
-/// A line of the account that a load gives of itself.
+/// Something for the account that a load gives of itself.
 #[derive(Clone, Debug)]
 pub struct Count {
-    pub table: Name,
-    /// What became of the rows, such as "ignored by `where`".
-    pub fate: String,
+    /// A table, an entity, an attribute or a correspondence.
+    pub subject: Name,
+    pub tally: Tally,
     pub rows: Rel,
+}
+
+/// What the rows of a [`Count`] are. Several steps may count the same thing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Tally {
+    /// The rows of a table that `where` ignores.
+    Ignored,
+    /// The places of rows that one use of a table gets nothing from. A row is left out if every use drops it.
+    Dropped { usage: usize, cause: Cause },
+    /// The places of rows that lose a value, and why.
+    Missed(String),
+    /// One row: how many rows share their object with another, and how many objects those are.
+    Merged,
+    /// The objects whose values of an attribute differ, and the choices that settle it.
+    Settled(String),
+    /// The objects for which these words hold.
+    Objects(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cause {
+    /// The row has something to give, and this stops it.
+    Stopped(String),
+    /// The row lacks what is asked of it, perhaps because a value was missed.
+    Idle(String),
 }
 
 #[derive(Clone, Debug)]

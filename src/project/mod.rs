@@ -13,7 +13,7 @@ use crate::base::{Diagnostic, Texts};
 use crate::logic::Logic;
 use crate::mediator::{Comparison, Design, Designer, Mediator, compile};
 use crate::model::{Model, SourceId, TargetId};
-use crate::plan::{self, Plan};
+use crate::plan::{self, Errand, Plan};
 use crate::reason::{Reasoner, View};
 use crate::sql;
 use crate::sql::Dialect;
@@ -118,7 +118,7 @@ impl Project {
     /// # Errors
     /// If a target cannot be loaded, or the dialect cannot express its load.
     pub fn sql(&self, targets: &[&str], dialect: Dialect) -> Result<String, Error> {
-        sql::script(&self.plan(targets)?, dialect).map_err(|refusal| self.error(vec![refusal]))
+        sql::script(&self.plan(targets, Errand::Script)?, dialect).map_err(|refusal| self.error(vec![refusal]))
     }
 
     /// Loads the targets from their sources' files. It writes them all, or leaves earlier output as it is.
@@ -127,10 +127,10 @@ impl Project {
     /// If a target cannot be loaded, or with every kind of fault that the data has.
     #[cfg(feature = "engine")]
     pub fn run(&self, targets: &[&str], options: &crate::RunOptions) -> Result<crate::Report, Error> {
-        crate::engine::run(&self.plan(targets)?, options).map_err(|faults| self.error(faults))
+        crate::engine::run(&self.plan(targets, Errand::Load)?, options).map_err(|faults| self.error(faults))
     }
 
-    fn plan(&self, targets: &[&str]) -> Result<Plan, Error> {
+    fn plan(&self, targets: &[&str], errand: Errand) -> Result<Plan, Error> {
         let (designer, targets) = (self.designer(), self.select(targets)?);
         if targets.is_empty() {
             let help = "declare one, as in `target customers(no, name) :- Customer(c) { no, name };`";
@@ -140,7 +140,7 @@ impl Project {
         designer.check_loadable(&derivations).map_err(|refusals| self.error(refusals))?;
         let rewritings: Vec<_> =
             derivations.iter().map(|derivation| (derivation.target, &derivation.rewriting)).collect();
-        plan::build(&designer.catalog, &rewritings, &targets)
+        plan::build(&designer.catalog, &rewritings, &targets, errand)
             .map(plan::optimise)
             .map_err(|refusals| self.error(refusals))
     }

@@ -7,24 +7,23 @@ use datafusion::arrow::array::{Array, ArrayRef, AsArray};
 use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::util::display::ArrayFormatter;
 
-use crate::engine::batch::SPELLING;
+use crate::engine::batch::{Batch, SPELLING};
 use crate::engine::parallel;
-
-use super::Finished;
 
 /// Bounds the text that is held in memory.
 const BATCHES_AT_ONCE: usize = 64;
 
-pub fn write(Finished { output, batches }: &Finished, mut file: &File) -> io::Result<()> {
+pub fn write(columns: &[impl AsRef<str>], batches: &[Batch], mut file: &File) -> io::Result<()> {
     let mut header = String::new();
-    for name in &output.columns {
-        push_text(&mut header, name);
+    for name in columns {
+        push_text(&mut header, name.as_ref());
         header.push(',');
     }
     end_line(&mut header, 0);
     file.write_all(header.as_bytes())?;
+    let width = columns.len();
     for group in batches.chunks(BATCHES_AT_ONCE) {
-        let texts = parallel::try_map(group.iter(), |batch| lines(&batch[..output.columns.len()], batch[0].len()));
+        let texts = parallel::try_map(group.iter(), |batch| lines(&batch[..width], batch[0].len()));
         texts.map_err(io::Error::other)?.iter().try_for_each(|text| file.write_all(text.as_bytes()))?;
     }
     Ok(())

@@ -50,10 +50,14 @@ impl Origins {
 
     /// The row with this number, from 1, as `table file:line`.
     pub fn describe(&self, number: usize) -> Option<String> {
+        self.locate(number).map(|(path, line)| format!("{} {}:{line}", self.table, path.display()))
+    }
+
+    pub fn locate(&self, number: usize) -> Option<(&Path, usize)> {
         let mut row = number.checked_sub(1)?;
         for (path, lines) in &self.pieces {
             match lines.line(row) {
-                Some(line) => return Some(format!("{} {}:{line}", self.table, path.display())),
+                Some(line) => return Some((path, line)),
                 None => row -= lines.rows,
             }
         }

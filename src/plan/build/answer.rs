@@ -10,6 +10,8 @@ use crate::rewrite::{Block, Entry, NodeId, NodeKind, Question, QuestionId, Step}
 
 use super::Mediation;
 use super::rows::{Rows, exprs};
+use super::source::TableRows;
+use super::supply::Giver;
 
 /// The rows of the cover's nodes that several others use.
 type Shared = HashMap<NodeId, Option<Rows>>;
@@ -109,6 +111,11 @@ impl<'a> Mediation<'a, '_> {
     }
 
     fn entry(&mut self, question: &'a Question, block: &Block, entry: &Entry) -> Rows {
+        passing(self.given_by(question, entry).1, block, &entry.conditions)
+    }
+
+    /// The rows of an entry's view, and the values of those that give its atoms.
+    pub(super) fn given_by(&mut self, question: &'a Question, entry: &Entry) -> (Giver, Rows) {
         let mut supplier = self.supplier(entry.view, &question.scope);
         let slots: Vec<_> = entry
             .bindings
@@ -118,8 +125,13 @@ impl<'a> Mediation<'a, '_> {
         let arrived =
             slots.iter().filter(|(_, supply, _)| supply.route.is_some()).map(|(.., slot)| slot[0].clone().present());
         let holds = Expr::all([self.states(&supplier, entry)].into_iter().chain(arrived));
-        let rows = Rows { rel: self.audit(&mut supplier).filter(holds), ..Rows::unit() };
-        passing(slots.into_iter().fold(rows, |rows, (var, _, slot)| rows.bind(var, slot)), block, &entry.conditions)
+        let rel = self.audit(&mut supplier);
+        let rows = Rows { rel: rel.clone().filter(holds.clone()), ..Rows::unit() };
+        let TableRows { place, part, .. } = supplier.table;
+        (
+            Giver { view: entry.view, rel, place, subject: vec![part], gives: holds },
+            slots.into_iter().fold(rows, |rows, (var, _, slot)| rows.bind(var, slot)),
+        )
     }
 
     /// Joins nodes and other rows, each to something that it shares a variable or a condition with if it can.

@@ -182,9 +182,8 @@ impl<'a> Mediation<'a, '_> {
         let column = supplier.view.variables[supply.term].name.clone();
         let mut conversions = hops.iter().map(|hop| &self.model.correspondences[hop.conversion]);
         if let Some(partial) = conversions.find(|conversion| conversion.partial) {
-            supplier
-                .audits
-                .push(Audit::Count(missed, format!("with no result from `{}` for {}", partial.name, quoted(&column))));
+            let reason = format!("`{}` has no result for `{column}`", partial.name);
+            supplier.audits.push(Audit::Missed(missed, reason));
             return;
         }
         let diagnostic = self

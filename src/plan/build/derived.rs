@@ -3,7 +3,7 @@
 use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
 use crate::logic::Origin;
 use crate::model::CorrespondenceId;
-use crate::plan::{Heading, JoinKind, Rel, StageId, Step};
+use crate::plan::{Heading, JoinKind, StageId, Step, Tally};
 use crate::rewrite::{Claim, Probe, QuestionId, Scope, ViewId, ViewOrigin, Visibility};
 
 use super::Mediation;
@@ -90,12 +90,7 @@ impl Mediation<'_, '_> {
             .map(|&var| (self.rewriting.questions[question].variables[var].name.clone(), rows.slots[&var][0].clone()))
             .collect();
         if conversion.partial {
-            let fate = "objects with no result".to_owned();
-            self.builder.plan.steps.push(Step::Count(crate::plan::Count {
-                table: conversion.name.clone(),
-                fate,
-                rows: rows.rel,
-            }));
+            self.builder.plan.count(&conversion.name, Tally::Objects("with no result".into()), rows.rel);
             return;
         }
         let diagnostic = Diagnostic::error(format!("`{}` has no result for some values", conversion.name))

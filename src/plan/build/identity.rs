@@ -33,7 +33,8 @@ impl<'a> Mediation<'a, '_> {
     pub(super) fn show_object(&self, family: Family, id: &[Expr], name: &str) -> Vec<(Heading, Expr)> {
         if self.rewriting.key(family).is_none() {
             let place = Expr::Call(Op::Remainder, vec![id[0].clone(), Expr::integer(PLACES)], Type::Integer);
-            return vec![(Heading::Place, place)];
+            let name = if name == "object" { &self.model.schema.entities[family.0].name } else { name };
+            return vec![(Heading::Object(name.into()), place)];
         }
         let heading = |(part, _): (Name, Type)| {
             Heading::Value(if name == "object" { part } else { format!("{name}.{part}").into() })

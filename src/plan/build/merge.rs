@@ -8,6 +8,7 @@ use crate::rewrite::{Entry, Merge, Occurrence, Question, Reading};
 use super::Mediation;
 use super::reconcile::{Contest, Outcome};
 use super::rows::{Rows, Slot, agree, exprs};
+use super::supply::Giver;
 
 /// What the rows of all views say of the objects of one merge.
 pub(super) struct Candidates {
@@ -19,6 +20,15 @@ pub(super) struct Candidates {
     /// For each reading, its value or a mark that it holds; null where the row does not state it.
     pub cells: Vec<Vec<Column>>,
     pub times: Map<AttributeId, Column>,
+    pub givers: Vec<Giver>,
+}
+
+/// Every object of a merge, whether or not it has all that is asked of it.
+pub(super) struct Gathered {
+    pub candidates: Candidates,
+    pub rel: Rel,
+    /// One for each reading.
+    pub cells: Vec<Slot>,
 }
 
 /// One row of a view that speaks of one object, with at most one entry for each reading.
@@ -26,14 +36,26 @@ type Contribution<'e> = (Occurrence, Vec<Option<&'e Entry>>);
 
 impl<'a> Mediation<'a, '_> {
     pub(super) fn merge(&mut self, question: &'a Question, merge: &'a Merge) -> Rows {
+        let gathered = self.gather(question, merge);
+        self.complete_objects(merge, &gathered)
+    }
+
+    pub(super) fn gather(&mut self, question: &'a Question, merge: &'a Merge) -> Gathered {
         let contributions = contributions(merge);
         let mut candidates = self.candidates(question, merge, &contributions);
-        let (id, cells) = (exprs(&candidates.id), candidates.cells.iter().map(|columns| exprs(columns)).collect());
-        let (rel, cells): (Rel, Vec<Slot>) = match &contributions[..] {
-            [((view, term), _)] if self.is_one_for_each_row(merge, (*view, *term)) => (candidates.rel, cells),
+        let (rel, cells) = match &contributions[..] {
+            [((view, term), _)] if self.is_one_for_each_row(merge, (*view, *term)) => {
+                (candidates.rel.clone(), candidates.cells.iter().map(|columns| exprs(columns)).collect())
+            }
             _ => self.reconcile_all(question, merge, &mut candidates),
         };
-        let mut rows = Rows { rel, slots: Map::from_iter([(merge.object, id)]) };
+        Gathered { candidates, rel, cells }
+    }
+
+    /// The objects that have every reading that is not optional.
+    pub(super) fn complete_objects(&self, merge: &Merge, gathered: &Gathered) -> Rows {
+        let Gathered { candidates, rel, cells } = gathered;
+        let mut rows = Rows { rel: rel.clone(), slots: Map::from_iter([(merge.object, exprs(&candidates.id))]) };
         for (reading, slot) in merge.readings.iter().zip(cells).filter(|(reading, _)| reading.key_part.is_none()) {
             if !reading.optional {
                 rows = rows.filter(slot[0].clone().present());
@@ -88,12 +110,12 @@ impl<'a> Mediation<'a, '_> {
         }
         let (source, place) =
             (self.builder.plan.column("source", Type::Integer), self.builder.plan.column("place", Type::Integer));
-        let mut inputs = Vec::new();
+        let (mut inputs, mut givers) = (Vec::new(), Vec::new());
         for &(subject, ref entries) in contributions {
             let mut supplier = self.supplier(subject.0, &question.scope);
             let Some(first) = entries.iter().flatten().next() else { continue };
             let mut row = self.take(&mut supplier, &first.bindings[0].1, false);
-            let mut tests = Vec::new();
+            let (mut tests, mut gifts) = (Vec::new(), Vec::new());
             for ((reading, entry), columns) in merge.readings.iter().zip(entries).zip(&cells) {
                 let Some(entry) = entry else {
                     row.extend(columns.iter().map(|column| Expr::null(column.ty)));
@@ -104,6 +126,7 @@ impl<'a> Mediation<'a, '_> {
                     .filter(|_| !columns.is_empty())
                     .map_or(vec![Expr::integer(1)], |it| self.take(&mut supplier, it, false));
                 let stated = self.states(&supplier, entry);
+                gifts.push(Expr::all([stated.clone(), slot[0].clone().present()]));
                 row.extend(
                     slot.into_iter().zip(columns).map(|(cell, column)| cell.cast(column.ty).only_if(stated.clone())),
                 );
@@ -123,11 +146,14 @@ impl<'a> Mediation<'a, '_> {
             row.push(self.source_number(supplier.view.origin));
             row.push(own.map_or(Expr::null(Type::Integer), |_| supplier.table.place.clone()));
             let identified = Expr::all(row[..id.len()].iter().map(|cell| cell.clone().present()));
-            inputs.push((self.audit(&mut supplier).filter(Expr::all([identified, Expr::any(tests)])), row));
+            let (rel, gives) = (self.audit(&mut supplier), Expr::all([identified.clone(), Expr::any(gifts)]));
+            let (view, place) = (subject.0, supplier.table.place);
+            givers.push(Giver { view, rel: rel.clone(), place, subject: row[..id.len()].to_vec(), gives });
+            inputs.push((rel.filter(Expr::all([identified, Expr::any(tests)])), row));
         }
         let columns: Vec<Column> =
             id.iter().chain(cells.iter().flatten()).chain(times.values()).chain([&source, &place]).copied().collect();
-        Candidates { rel: Plan::stack(inputs, &columns), id, source, place, cells, times }
+        Candidates { rel: Plan::stack(inputs, &columns), id, source, place, cells, times, givers }
     }
 
     fn reconcile_all(
@@ -156,12 +182,14 @@ impl<'a> Mediation<'a, '_> {
             });
         }
         let entity = self.entity_name(merge);
+        let measures = self.measure(question, merge, candidates, &mut summaries);
         let about = format!("One row for each {entity}, from every table that speaks of it.");
         let merged = self.builder.plan.keep(
             entity.clone(),
             about,
             candidates.rel.clone().group(candidates.id.clone(), summaries),
         );
+        self.count_merged(merge.family, &merged, measures);
         if let (Rel::Scan(stage, _), true) = (&merged, outcomes.iter().any(|outcome| outcome.chooses)) {
             self.builder.reconciling.insert(*stage, question.span);
         }
@@ -255,7 +283,7 @@ impl<'a> Mediation<'a, '_> {
             .help(help)
     }
 
-    fn entity_name(&self, merge: &Merge) -> String {
+    pub(super) fn entity_name(&self, merge: &Merge) -> String {
         let entity = self.model.schema.range(merge.readings[0].atom.pred, 0).and_then(|range| range.entity());
         quoted(&self.model.schema.entities[entity.unwrap_or(merge.family.0)].name)
     }

@@ -1,5 +1,6 @@
 //! Turns rewritings into a plan. It is written plainly; the optimiser removes what is redundant.
 
+mod account;
 mod answer;
 mod convert;
 mod derived;
@@ -23,16 +24,29 @@ use crate::model::{CorrespondenceId, Model, SourceId, Target, TargetId};
 use crate::rewrite::{Catalog, Family, QuestionId, Rewriting};
 
 use super::{Heading, Output, Plan, StageId, Step};
+use account::Unknowns;
 use rows::Rows;
 use source::TableRows;
+
+/// What a plan is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Errand {
+    /// The targets alone.
+    Script,
+    /// The targets, and an account of every row.
+    Load,
+}
 
 /// The plan that publishes `published`. Each rewriting comes after those of the targets that it reads.
 pub fn build(
     catalog: &Catalog,
     rewritings: &[(TargetId, &Rewriting)],
     published: &[TargetId],
+    errand: Errand,
 ) -> Result<Plan, Vec<Diagnostic>> {
     let mut builder = Builder {
+        errand,
+        usages: 0,
         catalog,
         model: catalog.model,
         logic: catalog.logic,
@@ -53,12 +67,16 @@ pub fn build(
         let rows = builder.plan.scan(builder.targets[&id]).0;
         builder.plan.steps.push(Step::Publish(Output { name: target.name.clone(), columns, rows }));
     }
+    builder.plan.steps.retain(|step| errand == Errand::Load || !matches!(step, Step::Count(_)));
     builder.schedule();
     if builder.refusals.is_empty() { Ok(builder.plan) } else { Err(builder.refusals) }
 }
 
 /// What the targets of one load share.
 struct Builder<'a> {
+    errand: Errand,
+    /// How many uses of tables are accounted for so far.
+    usages: usize,
     catalog: &'a Catalog<'a>,
     model: &'a Model,
     logic: &'a Logic,
@@ -81,6 +99,7 @@ struct Mediation<'a, 'b> {
     /// The stages that are named and will be built later, and whether each grows.
     stages: Map<QuestionId, (StageId, bool)>,
     components: Map<(Family, Option<CorrespondenceId>), StageId>,
+    unknowns: Unknowns,
 }
 
 impl<'a> Builder<'a> {
@@ -98,11 +117,13 @@ impl<'a> Builder<'a> {
             rewriting,
             stages: Map::default(),
             components: Map::default(),
+            unknowns: Map::default(),
         };
         let mut table = mediation.table(target);
         rewriting.probes.iter().for_each(|probe| mediation.probe(probe));
         rewriting.links.iter().for_each(|link| mediation.check_other_key(link));
         mediation.define_named_stages();
+        mediation.account(&target.name);
         table.slots.sort_keys();
         table
     }

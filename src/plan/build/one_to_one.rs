@@ -2,7 +2,7 @@
 
 use crate::base::{Expr, Op, Type};
 use crate::model::CorrespondenceId;
-use crate::plan::{Column, Count, JoinKind, Plan, Rel, SortKey, Step, Summary, Window};
+use crate::plan::{Column, JoinKind, Plan, Rel, SortKey, Summary, Tally, Window};
 use crate::rewrite::{AskedLink, Supply};
 
 use super::Mediation;
@@ -66,11 +66,7 @@ impl<'a> Mediation<'a, '_> {
             .filter(Expr::all(tops.first().cloned().into_iter().chain([is_sole(partners).negated()])))
             .project(vec![(one.var, one.expr())])
             .distinct();
-        self.builder.plan.steps.push(Step::Count(Count {
-            table: name.clone(),
-            fate: "objects left unmatched, with several candidates".into(),
-            rows: torn,
-        }));
+        self.builder.plan.count(name, Tally::Objects("left unmatched, with several candidates".into()), torn);
         (
             candidates.filter(Expr::all(tops.into_iter().chain([is_sole(partners), is_sole(others_partners)]))),
             exprs(&[one, other]),

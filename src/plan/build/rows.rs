@@ -186,7 +186,7 @@ impl Plan {
 
     pub(super) fn show(&mut self, rel: Rel, shown: Vec<(Heading, Expr)>) -> (Rel, Vec<Heading>) {
         let name = |heading: &Heading| match heading {
-            Heading::Value(name) => name.clone(),
+            Heading::Value(name) | Heading::Object(name) => name.clone(),
             Heading::Place => "place".into(),
             Heading::Frequency => "rows".into(),
         };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::{DataFile, Diagnostic, Expr, Header, Map, Name, Op, Set, Span, Type, Var};
 use crate::logic::{Computation, Description, Guard};
 use crate::model::{CorrespondenceId, DomainId, Notation, Program, Source, SourceId, Variables, quoted, quoted_table};
-use crate::plan::{Count, Heading, JoinKind, ROWS_PER_TABLE, Rel, SortKey, StageId, Step, Table, TableColumn, Window};
+use crate::plan::{Heading, JoinKind, ROWS_PER_TABLE, Rel, SortKey, StageId, Step, Table, TableColumn, Tally, Window};
 
 use super::Builder;
 use super::rows::{Rows, exprs};
@@ -167,11 +167,7 @@ impl Builder<'_> {
                 value,
                 span: file.span,
             });
-            self.plan.steps.push(Step::Count(Count {
-                table: name.clone(),
-                fate: "ignored by `where`".into(),
-                rows: rows.rel.clone().filter(ignored.clone()),
-            }));
+            self.plan.count(name, Tally::Ignored, rows.rel.clone().filter(ignored.clone()));
         }
         let diagnostic = Diagnostic::error(format!("{} has cells that do not fit their type", quoted_table(name)))
             .help("correct the cells, or declare how the file spells them, as in `with (null = 'n/a')`");

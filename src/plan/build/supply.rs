@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use crate::base::{Diagnostic, Expr, Name, Op, Set, Type, Var};
 use crate::logic::{Computation, Guard};
 use crate::model::{Atom, Pred, quoted_table};
-use crate::plan::{Heading, JoinKind, Rel, Step, Summary};
+use crate::plan::{Heading, JoinKind, Rel, Summary, Tally};
 use crate::rewrite::{Entry, Family, Scope, Sight, Supply, View, ViewId, ViewOrigin, Visibility};
 
 use super::Mediation;
@@ -28,13 +28,25 @@ pub(super) struct Supplier<'v> {
     pub audits: Vec<Audit>,
 }
 
+/// The rows of a view, once everything has been taken from them.
+#[derive(Clone)]
+pub(super) struct Giver {
+    pub view: ViewId,
+    pub rel: Rel,
+    pub place: Expr,
+    /// What each row speaks of: an object, or else itself.
+    pub subject: Slot,
+    /// The test that a row gives anything.
+    pub gives: Expr,
+}
+
 pub(super) enum Audit {
     /// Fail if a row passes the test, and show these values, the most frequent first.
     Values(Expr, Vec<(Name, Expr)>, Diagnostic),
     /// Fail if one row, of those that pass the test, got two results for its input.
     Results(Expr, Expr, Expr, Diagnostic),
-    /// Count the rows that pass the test.
-    Count(Expr, String),
+    /// The rows that pass the test lose a value, for this reason.
+    Missed(Expr, String),
 }
 
 impl<'a> Mediation<'a, '_> {
@@ -76,9 +88,10 @@ impl<'a> Mediation<'a, '_> {
             let rows = std::mem::replace(&mut supplier.table.rows.rel, Rel::Unit);
             supplier.table.rows.rel = rows.join(JoinKind::Left, known.rel, agree(&object, &known.slots[0], Op::Equal));
             let counts = Expr::any([refers.untrue(), is_known]);
-            let fate = format!("left out: `{}` is not known", supplier.view.variables[reference.term].name);
-            supplier.audits.push(Audit::Count(counts.clone().negated(), fate));
             let rows = self.audit(supplier);
+            let name = format!("{}_referring", self.model.schema.entities[family.0].name);
+            let rows = self.builder.plan.keep(name, "Rows with the known objects that they refer to.".into(), rows);
+            self.note_unknown(supplier, reference.term, &rows, &counts);
             supplier.table.rows.rel = rows.filter(counts);
         }
     }
@@ -229,11 +242,13 @@ impl<'a> Mediation<'a, '_> {
         for audit in audits {
             let mut summaries = Vec::new();
             match audit {
-                Audit::Count(test, fate) => plan.steps.push(Step::Count(crate::plan::Count {
-                    table: table.clone(),
-                    fate,
-                    rows: rel.clone().filter(test),
-                })),
+                Audit::Missed(test, reason) if view.source().is_some() => {
+                    let places = plan.places(rel.clone().filter(test), place);
+                    plan.count(&table, Tally::Missed(reason), places);
+                }
+                Audit::Missed(test, reason) => {
+                    plan.count(&table, Tally::Objects(format!("for which {reason}")), rel.clone().filter(test));
+                }
                 Audit::Values(test, values, diagnostic) => {
                     plan.check_values(
                         rel.clone().filter(test),

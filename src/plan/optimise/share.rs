@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use crate::base::{Name, Severity, Span};
-use crate::plan::{Plan, StageId, Step};
+use crate::plan::{Plan, StageId, Step, Tally};
 
 use super::lower::lower;
 use super::term::{Operator, Term};
@@ -42,7 +42,7 @@ enum Mark {
     Fill(Discriminant<Step>),
     Repeat(Vec<Mark>),
     Check { message: String, labels: Vec<(Span, String)>, has_evidence: bool, severity: Discriminant<Severity> },
-    Count { table: Name, fate: String },
+    Count(Name, Tally),
 }
 
 impl Signature {
@@ -75,7 +75,7 @@ impl Mark {
                 has_evidence: check.evidence.is_some(),
                 severity: discriminant(&check.diagnostic.severity),
             }),
-            Step::Count(count) => Some(Mark::Count { table: count.table.clone(), fate: count.fate.clone() }),
+            Step::Count(count) => Some(Mark::Count(count.subject.clone(), count.tally.clone())),
         }
     }
 }

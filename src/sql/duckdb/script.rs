@@ -187,6 +187,7 @@ fn cell(heading: &Heading, column: &str) -> String {
         Heading::Value(name) => format!("{} || {column}", string(&format!("{name}: "))),
         Heading::Frequency => format!("{column} || ' rows'"),
         Heading::Place => format!("mediant_place({column})"),
+        Heading::Object(name) => format!("{} || mediant_place({column})", string(&format!("{name} of "))),
     }
 }
 

@@ -41,7 +41,7 @@ impl Machine<'_> {
                 Step::Check(check) => {
                     self.show(&check.diagnostic.message, check.evidence.as_ref().unwrap_or(&check.faults));
                 }
-                Step::Count(count) => self.show(&count.fate, &count.rows),
+                Step::Count(count) => self.show(&count.subject, &count.rows),
                 Step::Publish(output) => self.show(&output.name, &output.rows),
             }
         }
