@@ -26,7 +26,7 @@ fn modules() -> Vec<Module> {
         WalkDir::new(&root).min_depth(2).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let module = |file: std::path::PathBuf| {
         let path = file.strip_prefix(&root).unwrap().iter().map(|part| part.to_str().unwrap()).join("/");
-        (path.ends_with(".rs") && !path.contains("/tests")).then(|| {
+        (path.ends_with(".rs") && !path.contains("/tests") && !path.contains("/fixtures")).then(|| {
             let text = fs::read_to_string(&file).unwrap();
             let lines = text.lines().take_while(|line| *line != "mod tests {");
             Module { path, code: lines.filter(|line| !line.trim_start().starts_with("//")).join("\n") }

@@ -10,3 +10,4 @@ mod minicon;
 mod models;
 mod support;
 mod wide;
+mod wording;
