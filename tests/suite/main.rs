@@ -2,6 +2,8 @@
 
 mod cases;
 mod command_line;
+#[cfg(feature = "engine")]
+mod differential;
 mod generate;
 mod layers;
 #[cfg(feature = "engine")]
