@@ -35,7 +35,8 @@ mod syntax;
 pub use base::Value;
 #[cfg(feature = "engine")]
 pub use engine::{
-    Fate, Format, MergeReport, ObjectsReport, OutputReport, Report, RunOptions, SettlementReport, TableReport,
+    Absence, Cell, Evidence, Explanation, Fate, Format, MergeReport, ObjectsReport, OutputReport, Place, Report,
+    RunOptions, SettlementReport, TableReport,
 };
 pub use mediator::{
     Column, Comparison, Counterexample, Design, Hint, HintKind, Mediator, MergingTemplate, Reason, Relation, Rule,

@@ -53,6 +53,19 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: TableFormat,
     },
+    /// Explain the rows of a target that have a key, or why there is none
+    #[cfg(feature = "engine")]
+    Why {
+        /// A .med file, or a folder of them
+        path: PathBuf,
+        /// The target
+        target: String,
+        /// Values for the target's first key, else for its leading columns; or column=value
+        #[arg(allow_negative_numbers = true)]
+        key: Vec<String>,
+        #[arg(long, value_enum, default_value_t)]
+        format: Style,
+    },
     /// Print a script that loads the targets in a database
     Sql {
         #[command(flatten)]

@@ -80,6 +80,11 @@ fn execute(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
             write!(out, "{}", open(&selection.path)?.sql(&selection.names(), Dialect::DuckDb)?)?;
         }
         #[cfg(feature = "engine")]
+        Command::Why { path, target, key, format } => {
+            let key: Vec<&str> = key.iter().map(String::as_str).collect();
+            print(&open(&path)?.why(&target, &key)?, format, out)?
+        }
+        #[cfg(feature = "engine")]
         Command::Run { selection, out: folder, format } => {
             let format = match format {
                 arguments::TableFormat::Csv => mediant::Format::Csv,

@@ -49,7 +49,7 @@ fn least_first(headings: &[Heading]) -> Order {
     Order { keys, limit: Some(ROWS_SHOWN) }
 }
 
-fn title(heading: &Heading) -> String {
+pub fn title(heading: &Heading) -> String {
     match heading {
         Heading::Value(name) => visible(name, CELL_LENGTH),
         Heading::Place => "row".into(),
@@ -71,6 +71,11 @@ fn cell(heading: &Heading, column: &ArrayRef, row: usize, origins: &HashMap<Stag
 }
 
 fn place(place: i64, origins: &HashMap<StageId, Origins>) -> Option<String> {
+    row_at(place, origins).and_then(|(origins, row)| origins.describe(row))
+}
+
+/// The table that a place is in, and the row's number there. `None` if the row is derived.
+pub fn row_at(place: i64, origins: &HashMap<StageId, Origins>) -> Option<(&Origins, usize)> {
     let stage = StageId(u32::try_from(place / ROWS_PER_TABLE).ok()?);
-    origins.get(&stage)?.describe(usize::try_from(place % ROWS_PER_TABLE).ok()?)
+    origins.get(&stage).zip(usize::try_from(place % ROWS_PER_TABLE).ok())
 }

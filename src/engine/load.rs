@@ -10,6 +10,7 @@ use crate::plan::{Output, Plan, Rel, StageId, Step, Table};
 use super::batch::Batch;
 use super::components::components;
 use super::database::{Database, Order};
+use super::explain::Findings;
 use super::functions::register_external;
 use super::growth::Growth;
 use super::ledger::Ledger;
@@ -21,21 +22,40 @@ use super::{Report, RunOptions, evidence, survey};
 const MAX_ROUNDS: usize = 100_000;
 
 pub fn load(plan: &Plan, options: &RunOptions, bar: &ProgressBar) -> Result<Report, Vec<Diagnostic>> {
-    let database = Database::new(plan).map_err(|error| vec![breakdown("starting", &error)])?;
-    supply_externals(plan, options, &database)?;
     let inputs = Inputs::find(plan);
     publish::vet_destinations(plan, options, &inputs)?;
-    bar.set_length(inputs.bytes());
-    let mut load = Load { plan, inputs, bar, database, outcome: Outcome::default() };
-    load.take_steps();
-    let Outcome { faults, finished, ledger, origins, .. } = load.outcome;
-    drop(load.database);
+    let Outcome { faults, finished, ledger, origins, .. } = take_all(plan, options, inputs, bar, false)?;
     if !faults.is_empty() {
         return Err(faults);
     }
     bar.set_message("writing");
     let (report, left_out) = ledger.close(&origins).map_err(|error| vec![breakdown("accounting", &error.into())])?;
     publish::publish(&finished, report, &left_out, options).map_err(|fault| vec![fault])
+}
+
+/// Takes every step for the sake of its exhibits, whatever the checks find.
+pub fn explain(plan: &Plan, options: &RunOptions, bar: &ProgressBar) -> Result<Findings, Vec<Diagnostic>> {
+    let outcome = take_all(plan, options, Inputs::find(plan), bar, true)?;
+    if outcome.is_broken {
+        return Err(outcome.faults);
+    }
+    let faults = outcome.faults.into_iter().map(|fault| fault.message).collect();
+    Findings::gather(outcome.ledger, &outcome.origins, faults).map_err(|error| vec![breakdown("explaining", &error)])
+}
+
+fn take_all<'a>(
+    plan: &'a Plan,
+    options: &RunOptions,
+    inputs: Inputs,
+    bar: &'a ProgressBar,
+    counts_on: bool,
+) -> Result<Outcome<'a>, Vec<Diagnostic>> {
+    let database = Database::new(plan).map_err(|error| vec![breakdown("starting", &error)])?;
+    supply_externals(plan, options, &database)?;
+    bar.set_length(inputs.bytes());
+    let mut load = Load { plan, inputs, bar, database, counts_on, outcome: Outcome::default() };
+    load.take_steps();
+    Ok(load.outcome)
 }
 
 fn supply_externals(plan: &Plan, options: &RunOptions, database: &Database) -> Result<(), Vec<Diagnostic>> {
@@ -63,6 +83,8 @@ struct Load<'a> {
     inputs: Inputs,
     bar: &'a ProgressBar,
     database: Database<'a>,
+    /// Whether it still counts after a check has failed.
+    counts_on: bool,
     outcome: Outcome<'a>,
 }
 
@@ -74,8 +96,8 @@ struct Outcome<'a> {
     ledger: Ledger<'a>,
     finished: Vec<Finished<'a>>,
     faults: Vec<Diagnostic>,
-    /// A table could not be read, so only other tables are still tried.
-    lacks_table: bool,
+    /// A table could not be read, so only other tables are still tried; or a step broke down.
+    is_broken: bool,
 }
 
 impl<'a> Load<'a> {
@@ -83,6 +105,7 @@ impl<'a> Load<'a> {
         for (step, spent) in self.plan.steps.iter().zip(survey::last_uses(self.plan)) {
             let taken = self.take(step).and_then(|_| spent.iter().try_for_each(|stage| self.database.discard(*stage)));
             if let Err(error) = taken {
+                self.outcome.is_broken = true;
                 return self.outcome.faults.push(breakdown(&self.bar.message(), &error));
             }
         }
@@ -93,7 +116,7 @@ impl<'a> Load<'a> {
         self.bar.set_message(self.activity(step));
         match step {
             Step::Read(stage, table) => self.read(*stage, table)?,
-            _ if self.outcome.lacks_table => {}
+            _ if self.outcome.is_broken => {}
             Step::Define(stage, rel) => self.database.store(*stage, &self.rows(rel)?)?,
             Step::Components(stage, links) => self.database.store(*stage, &[components(&self.rows(links)?)])?,
             Step::Repeat(steps) => self.repeat(steps)?,
@@ -101,7 +124,7 @@ impl<'a> Load<'a> {
             Step::Check(check) => {
                 self.outcome.faults.extend(evidence::failure(check, &self.database, &self.outcome.origins)?);
             }
-            Step::Count(_) | Step::Publish(_) if !self.outcome.faults.is_empty() => {}
+            Step::Count(_) | Step::Publish(_) if !self.outcome.faults.is_empty() && !self.counts_on => {}
             Step::Count(count) => self.outcome.ledger.enter(count, &self.database)?,
             Step::Publish(output) => self.finish(output)?,
         }
@@ -134,7 +157,7 @@ impl<'a> Load<'a> {
             }
             Err(faults) => {
                 self.outcome.faults.extend(faults);
-                self.outcome.lacks_table = true;
+                self.outcome.is_broken = true;
                 Ok(())
             }
         }

@@ -5,6 +5,7 @@ mod components;
 mod database;
 mod emptiness;
 mod evidence;
+mod explain;
 #[cfg(test)]
 mod fixtures;
 mod functions;
@@ -30,18 +31,31 @@ use indicatif::ProgressBar;
 use crate::base::Diagnostic;
 use crate::plan::Plan;
 
+pub use explain::{Absence, Cell, Evidence, Explanation, Place};
 pub use options::{Format, RunOptions};
 pub use report::{Fate, MergeReport, ObjectsReport, OutputReport, Report, SettlementReport, TableReport};
 
 /// Writes every output of the plan, or none and says why.
 pub fn run(plan: &Plan, options: &RunOptions) -> Result<Report, Vec<Diagnostic>> {
+    apart(options, |bar| load::load(plan, options, bar))
+}
+
+/// Runs a plan that explains the rows of `target` with this `key`, and writes nothing.
+pub fn explain(plan: &Plan, options: &RunOptions, target: &str, key: String) -> Result<Explanation, Vec<Diagnostic>> {
+    Ok(apart(options, |bar| load::explain(plan, options, bar))?.explanation(target, key))
+}
+
+fn apart<T: Send>(
+    options: &RunOptions,
+    work: impl FnOnce(&ProgressBar) -> Result<T, Vec<Diagnostic>> + Send,
+) -> Result<T, Vec<Diagnostic>> {
     let bar = ProgressBar::hidden();
     let (alive, running) = mpsc::channel();
     thread::scope(|scope| {
         // A thread of its own has a deep stack, and is outside any asynchronous runtime of the caller's.
         let loader = thread::Builder::new().stack_size(database::STACK_BYTES).spawn_scoped(scope, || {
             let _alive = alive;
-            load::load(plan, options, &bar)
+            work(&bar)
         });
         let loader = loader.map_err(|error| vec![Diagnostic::error(format!("cannot start the load: {error}"))])?;
         if options.progress {

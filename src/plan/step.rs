@@ -76,7 +76,7 @@ pub struct Check {
     pub diagnostic: Diagnostic,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Heading {
     Value(Name),
     /// A place (see [`ROWS_PER_TABLE`]), shown as table, file and line. Null if the row is derived.
@@ -99,7 +99,7 @@ pub struct Count {
 /// What the rows of a [`Count`] are. Several steps may count the same thing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tally {
-    /// The rows of a table that `where` ignores.
+    /// The places of the rows that `where` ignores.
     Ignored,
     /// The places of rows that one use of a table gets nothing from. A row is left out if every use drops it.
     Dropped { usage: usize, cause: Cause },
@@ -111,6 +111,32 @@ pub enum Tally {
     Settled(String),
     /// The objects for which these words hold.
     Objects(String),
+    /// The places of rows that have the key which is being explained.
+    Suspects,
+    /// Rows to show to the caller.
+    Exhibit(Exhibit),
+}
+
+/// One table of an explanation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Exhibit {
+    /// Its place among the others, whenever its step runs.
+    pub order: usize,
+    pub topic: Topic,
+    pub title: String,
+    pub headings: Vec<Heading>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// The target's rows that have the key.
+    Picked,
+    /// What is behind these cells of them. With none, what else they need.
+    Cells(Vec<Name>),
+    /// Why source rows are one object.
+    Identity,
+    /// What is found once one more literal holds, in the search with this number.
+    Trial(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -31,8 +31,11 @@ impl Error {
             None if (1..=MAX_LISTED).contains(&known.len()) => format!("the model has {}", ticked(known, "and")),
             None => format!("the model has {}", counted(known.len(), kind)),
         };
-        let diagnostics = vec![Diagnostic::error(format!("there is no {kind} `{name}`")).help(help)];
-        Self { texts: Arc::default(), diagnostics, is_usage: true }
+        Self::usage(Diagnostic::error(format!("there is no {kind} `{name}`")).help(help))
+    }
+
+    pub(super) fn usage(diagnostic: Diagnostic) -> Self {
+        Self { texts: Arc::default(), diagnostics: vec![diagnostic], is_usage: true }
     }
 
     /// Each fault in one line.

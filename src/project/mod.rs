@@ -2,6 +2,8 @@
 
 mod error;
 mod files;
+#[cfg(feature = "engine")]
+mod why;
 
 use std::io::Write;
 use std::path::Path;
@@ -140,7 +142,8 @@ impl Project {
         designer.check_loadable(&derivations).map_err(|refusals| self.error(refusals))?;
         let rewritings: Vec<_> =
             derivations.iter().map(|derivation| (derivation.target, &derivation.rewriting)).collect();
-        plan::build(&designer.catalog, &rewritings, &targets, errand)
+        let published = if matches!(errand, Errand::Why(..)) { &[][..] } else { &targets };
+        plan::build(&designer.catalog, &rewritings, published, errand)
             .map(plan::optimise)
             .map_err(|refusals| self.error(refusals))
     }

@@ -11,10 +11,11 @@ use datafusion::error::Result;
 use hashbrown::HashMap;
 
 use crate::base::Map;
-use crate::plan::{Count, ROWS_PER_TABLE, StageId, Table, Tally};
+use crate::plan::{Count, Exhibit, ROWS_PER_TABLE, StageId, Table, Tally};
 
 use super::batch::Batch;
 use super::database::{Database, Order};
+use super::explain::Sample;
 use super::read::{Contents, Origins};
 use super::{MergeReport, ObjectsReport, Report, SettlementReport};
 pub use sheet::LEFT_OUT_COLUMNS;
@@ -27,6 +28,7 @@ pub struct Ledger<'a> {
     merged: Map<&'a str, (usize, usize)>,
     settled: Map<(&'a str, &'a str), usize>,
     objects: Map<(&'a str, &'a str), usize>,
+    pub exhibits: Vec<(&'a Exhibit, Sample)>,
 }
 
 impl<'a> Ledger<'a> {
@@ -43,10 +45,14 @@ impl<'a> Ledger<'a> {
             Ok(places.into_iter().map(|place| (place % ROWS_PER_TABLE) as usize).collect())
         };
         match (tally, self.sheets.get_mut(subject.as_str())) {
-            (Tally::Ignored, Some(sheet)) => sheet.ignored = database.count(rows)?,
+            (Tally::Ignored, Some(sheet)) => sheet.ignored.extend(numbers()?),
+            (Tally::Suspects, Some(sheet)) => sheet.suspects.extend(numbers()?),
             (Tally::Dropped { usage, cause }, Some(sheet)) => sheet.drop_rows(*usage, cause, numbers()?),
             (Tally::Missed(reason), Some(sheet)) => sheet.miss(reason, numbers()?),
-            (Tally::Ignored | Tally::Dropped { .. } | Tally::Missed(_), None) => {}
+            (Tally::Ignored | Tally::Suspects | Tally::Dropped { .. } | Tally::Missed(_), None) => {}
+            (Tally::Exhibit(exhibit), _) => {
+                self.exhibits.push((exhibit, Sample::take(rows, &exhibit.headings, database)?))
+            }
             (Tally::Merged, _) => {
                 let totals = database.rows(rows, &Order::default())?;
                 let total = |position| integers(position, &totals).iter().sum::<i64>() as usize;
@@ -56,6 +62,11 @@ impl<'a> Ledger<'a> {
             (Tally::Objects(fate), _) => raise(self.objects.entry((subject, fate)).or_default(), database.count(rows)?),
         }
         Ok(())
+    }
+
+    /// The rows with the key that is being explained that were not used whole: each one's stage, number and fate.
+    pub fn lost_suspects(&self) -> impl Iterator<Item = (StageId, usize, String)> {
+        self.sheets.values().flat_map(|sheet| sheet.lost_suspects().map(|(row, fate)| (sheet.stage, row, fate)))
     }
 
     /// The report, without its outputs, and the rows that are left out, in [`LEFT_OUT_COLUMNS`].

@@ -24,7 +24,9 @@ pub struct Sheet<'a> {
     table: &'a Table,
     batches: Vec<Batch>,
     title_rows: usize,
-    pub ignored: usize,
+    pub ignored: FixedBitSet,
+    /// The rows that have the key which is being explained.
+    pub suspects: FixedBitSet,
     /// The rows that each use of the table drops.
     usages: Map<usize, FixedBitSet>,
     causes: Map<&'a Cause, FixedBitSet>,
@@ -34,8 +36,8 @@ pub struct Sheet<'a> {
 impl<'a> Sheet<'a> {
     pub fn new(stage: StageId, table: &'a Table, contents: &Contents) -> Self {
         let (batches, title_rows) = (contents.batches.clone(), contents.title_rows);
-        let (usages, causes, misses) = Default::default();
-        Self { stage, table, batches, title_rows, ignored: 0, usages, causes, misses }
+        let (ignored, suspects, usages, causes, misses) = Default::default();
+        Self { stage, table, batches, title_rows, ignored, suspects, usages, causes, misses }
     }
 
     pub fn drop_rows(&mut self, usage: usize, cause: &'a Cause, rows: Vec<usize>) {
@@ -47,9 +49,23 @@ impl<'a> Sheet<'a> {
         self.misses.entry(reason).or_default().extend(rows);
     }
 
+    fn left_out(&self) -> FixedBitSet {
+        self.usages.values().cloned().reduce(|all, rows| &all & &rows).unwrap_or_default()
+    }
+
+    /// The suspects that are not used as they stand, each with what became of it.
+    pub fn lost_suspects(&self) -> impl Iterator<Item = (usize, String)> {
+        let left_out = self.left_out();
+        self.suspects.ones().filter_map(move |row| match self.missed(row) {
+            _ if self.ignored.contains(row) => Some((row, "ignored by `where`".into())),
+            _ if left_out.contains(row) => Some((row, format!("left out: {}", self.reason(row)))),
+            missed => missed.map(|reason| (row, format!("used without a value: {reason}"))),
+        })
+    }
+
     /// Adds the rows that are left out to `listed`.
     pub fn close(mut self, origins: &Origins, listed: &mut Vec<Batch>) -> Result<TableReport, ArrowError> {
-        let left_out = self.usages.drain(..).map(|(_, rows)| rows).reduce(|all, rows| &all & &rows).unwrap_or_default();
+        let (left_out, ignored) = (self.left_out(), self.ignored.count_ones(..));
         self.causes.retain(|_, rows| !rows.is_disjoint(&left_out));
         let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
         let (mut rows, mut before) = (left_out.ones().peekable(), 0);
@@ -65,8 +81,8 @@ impl<'a> Sheet<'a> {
         Ok(TableReport {
             name: self.table.name.to_string(),
             read,
-            ignored: self.ignored,
-            used: read - self.ignored - left_out,
+            ignored,
+            used: read - ignored - left_out,
             left_out,
             reasons: commonest_first(reasons),
             missed_values: commonest_first(missed),
@@ -74,14 +90,18 @@ impl<'a> Sheet<'a> {
         })
     }
 
+    fn missed(&self, row: usize) -> Option<&str> {
+        self.misses.iter().find(|(_, rows)| rows.contains(row)).map(|(reason, _)| *reason)
+    }
+
     /// A missed value is the whole reason if it leaves the row with nothing to give, and else part of it.
     fn reason(&self, row: usize) -> String {
         let causes = || self.causes.iter().filter(|(_, rows)| rows.contains(row)).map(|(cause, _)| *cause);
-        let missed = self.misses.iter().find(|(_, rows)| rows.contains(row)).map(|(reason, _)| *reason);
+        let missed = self.missed(row);
         let is_idle = |cause: &&Cause| matches!(cause, Cause::Idle(_));
         let cause = causes().min_by_key(is_idle).filter(|_| missed.is_none() || !causes().any(|it| is_idle(&it)));
         let cause = cause.map(|(Cause::Stopped(reason) | Cause::Idle(reason))| reason.as_str());
-        missed.into_iter().chain(cause).dedup().join("; ")
+        cause.into_iter().chain(missed).dedup().join("; ")
     }
 
     /// Some rows of a batch that follows `before` other rows.
@@ -97,8 +117,8 @@ impl<'a> Sheet<'a> {
         let spellers: Vec<_> = spellers.collect::<Result<_, ArrowError>>()?;
         let mut columns = LEFT_OUT_COLUMNS.map(|_| StringViewBuilder::new());
         for (row, reason) in rows {
-            let Some((path, line)) = origins.locate(*row) else { continue };
-            let file = path.strip_prefix(&self.table.file.folder).unwrap_or(path).to_string_lossy();
+            let Some((path, line)) = origins.locate_beside_model(*row) else { continue };
+            let file = path.to_string_lossy();
             let mut cells = serde_json::Map::new();
             for (column, array, speller) in &spellers {
                 let cell = array.is_valid(row - before - 1).then(|| speller.value(row - before - 1).try_to_string());

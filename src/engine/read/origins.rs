@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::Name;
+use crate::plan::Table;
 
 /// The lines on which some consecutive rows start.
 #[derive(Default)]
@@ -35,13 +36,14 @@ impl Lines {
 }
 
 pub struct Origins {
-    table: Name,
+    pub table: Name,
+    folder: PathBuf,
     pieces: Vec<(PathBuf, Lines)>,
 }
 
 impl Origins {
-    pub fn new(table: Name) -> Self {
-        Self { table, pieces: Vec::new() }
+    pub fn new(table: &Table) -> Self {
+        Self { table: table.name.clone(), folder: table.file.folder.clone(), pieces: Vec::new() }
     }
 
     pub fn push(&mut self, path: &Path, lines: Lines) {
@@ -53,7 +55,12 @@ impl Origins {
         self.locate(number).map(|(path, line)| format!("{} {}:{line}", self.table, path.display()))
     }
 
-    pub fn locate(&self, number: usize) -> Option<(&Path, usize)> {
+    /// The row's file, relative to the folder of the model's file, and its line.
+    pub fn locate_beside_model(&self, number: usize) -> Option<(&Path, usize)> {
+        self.locate(number).map(|(path, line)| (path.strip_prefix(&self.folder).unwrap_or(path), line))
+    }
+
+    fn locate(&self, number: usize) -> Option<(&Path, usize)> {
         let mut row = number.checked_sub(1)?;
         for (path, lines) in &self.pieces {
             match lines.line(row) {

@@ -34,7 +34,7 @@ pub fn assemble(table: &Table, parts: Vec<Part>) -> Contents {
     let longest = parts.iter().map(|part| part.lines.rows()).max().unwrap_or(0);
     let no_reasons = new_null_array(&DataType::Utf8View, longest);
     let title_rows = parts.iter().map(|part| part.title_rows).sum();
-    let mut contents = Contents { batches: Vec::new(), origins: Origins::new(table.name.clone()), title_rows };
+    let mut contents = Contents { batches: Vec::new(), origins: Origins::new(table), title_rows };
     let mut before = 0;
     for part in parts {
         let rows = part.lines.rows();

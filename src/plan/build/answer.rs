@@ -4,17 +4,16 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use crate::base::{Diagnostic, Expr, Op, Set, Type, Var};
-use crate::model::{Notation, quoted};
+use crate::model::{CorrespondenceId, Notation, quoted};
 use crate::plan::{Column, Heading, JoinKind, Plan, Rel};
-use crate::rewrite::{Block, Entry, NodeId, NodeKind, Question, QuestionId, Step};
+use crate::rewrite::{Block, Entry, NodeId, NodeKind, Question, QuestionId, Step, Supply};
 
 use super::Mediation;
-use super::rows::{Rows, exprs};
-use super::source::TableRows;
-use super::supply::Giver;
+use super::rows::{Rows, Slot, exprs};
+use super::supply::{Gift, Giver};
 
 /// The rows of the cover's nodes that several others use.
-type Shared = HashMap<NodeId, Option<Rows>>;
+pub(super) type Shared = HashMap<NodeId, Option<Rows>>;
 
 impl<'a> Mediation<'a, '_> {
     /// The distinct values of the question's outputs.
@@ -61,14 +60,7 @@ impl<'a> Mediation<'a, '_> {
         let mut shared = Shared::new();
         let children = block.cover.nodes.iter().flat_map(|node| node.children());
         shared.extend(children.copied().duplicates().map(|node| (node, None)));
-        let lookups = block.lookups.iter().map(|(id, columns)| {
-            let file = self.builder.lookup_rows(*id);
-            let cells = self.model.correspondences[*id].tuples.iter().flatten().map(|var| file.slots[var].clone());
-            columns
-                .iter()
-                .zip(cells)
-                .fold(Rows { rel: file.rel.clone(), ..Rows::unit() }, |rows, (&var, slot)| rows.bind(var, slot))
-        });
+        let lookups = block.lookups.iter().map(|(id, columns)| self.looked_up(*id, columns));
         let others: Vec<Rows> = (given.rel != Rel::Unit).then_some(given).into_iter().chain(lookups).collect();
         let tests = block
             .cover
@@ -87,7 +79,16 @@ impl<'a> Mediation<'a, '_> {
         self.check_failures(question, rows, &mut failures)
     }
 
-    fn node(&mut self, question: &'a Question, block: &'a Block, id: NodeId, shared: &mut Shared) -> Rows {
+    pub(super) fn looked_up(&mut self, id: CorrespondenceId, columns: &[Var]) -> Rows {
+        let file = self.builder.lookup_rows(id);
+        let cells = self.model.correspondences[id].tuples.iter().flatten().map(|var| file.slots[var].clone());
+        columns
+            .iter()
+            .zip(cells)
+            .fold(Rows { rel: file.rel.clone(), ..Rows::unit() }, |rows, (&var, slot)| rows.bind(var, slot))
+    }
+
+    pub(super) fn node(&mut self, question: &'a Question, block: &'a Block, id: NodeId, shared: &mut Shared) -> Rows {
         if let Some(Some(rows)) = shared.get(&id) {
             return self.builder.plan.copy(rows);
         }
@@ -127,15 +128,19 @@ impl<'a> Mediation<'a, '_> {
         let holds = Expr::all([self.states(&supplier, entry)].into_iter().chain(arrived));
         let rel = self.audit(&mut supplier);
         let rows = Rows { rel: rel.clone().filter(holds.clone()), ..Rows::unit() };
-        let TableRows { place, part, .. } = supplier.table;
-        (
-            Giver { view: entry.view, rel, place, subject: vec![part], gives: holds },
-            slots.into_iter().fold(rows, |rows, (var, _, slot)| rows.bind(var, slot)),
-        )
+        let gift = |(var, supply, slot): &(Var, &Supply, Slot)| Gift {
+            var: *var,
+            term: supply.term,
+            slot: slot.clone(),
+            stated: Expr::TRUE,
+        };
+        let (subject, gifts) = (vec![supplier.table.part.clone()], slots.iter().map(gift).collect());
+        let giver = Giver::new(supplier, rel, subject, holds, gifts);
+        (giver, slots.into_iter().fold(rows, |rows, (var, _, slot)| rows.bind(var, slot)))
     }
 
     /// Joins nodes and other rows, each to something that it shares a variable or a condition with if it can.
-    fn join(
+    pub(super) fn join(
         &mut self,
         question: &'a Question,
         block: &'a Block,
@@ -181,7 +186,13 @@ impl<'a> Mediation<'a, '_> {
         joined
     }
 
-    fn step(&mut self, question: &'a Question, mut rows: Rows, step: &'a Step, failures: &mut Vec<&'a Expr>) -> Rows {
+    pub(super) fn step(
+        &mut self,
+        question: &'a Question,
+        mut rows: Rows,
+        step: &'a Step,
+        failures: &mut Vec<&'a Expr>,
+    ) -> Rows {
         if !matches!(step, Step::Convert(..)) {
             failures.extend(step.expr().filter(|expr| expr.failure() != Expr::FALSE));
         }
@@ -289,7 +300,7 @@ impl<'a> Mediation<'a, '_> {
     }
 }
 
-fn passing(rows: Rows, block: &Block, conditions: &[usize]) -> Rows {
+pub(super) fn passing(rows: Rows, block: &Block, conditions: &[usize]) -> Rows {
     let test = Expr::all(conditions.iter().map(|&condition| rows.evaluate(&block.conditions[condition])));
     rows.filter(test)
 }

@@ -7,7 +7,7 @@ use crate::rewrite::{Route, Supply};
 
 use super::Mediation;
 use super::rows::{Rows, agree};
-use super::supply::{Audit, Supplier};
+use super::supply::{Applied, Audit, Supplier};
 
 impl<'a> Mediation<'a, '_> {
     pub(super) fn convert(&mut self, supplier: &mut Supplier<'a>, supply: &Supply) -> Expr {
@@ -153,6 +153,7 @@ impl<'a> Mediation<'a, '_> {
         };
         let name = conversion.variables[hop.output].name.clone();
         let result = self.builder.plan.extend(&mut supplier.table.rows.rel, name, result.only_if(Expr::all(tests)));
+        supplier.applied.push(Applied { term: supply.term, hop, known: known.slots, result: result.clone() });
         // A lookup file is checked as a whole.
         if let Some(partners) =
             partners.filter(|_| !(matches!(conversion.program, Program::Lookup(_)) && conversion.body.is_empty()))

@@ -8,7 +8,7 @@ use crate::rewrite::{Entry, Merge, Occurrence, Question, Reading};
 use super::Mediation;
 use super::reconcile::{Contest, Outcome};
 use super::rows::{Rows, Slot, agree, exprs};
-use super::supply::Giver;
+use super::supply::{Gift, Giver};
 
 /// What the rows of all views say of the objects of one merge.
 pub(super) struct Candidates {
@@ -115,7 +115,8 @@ impl<'a> Mediation<'a, '_> {
             let mut supplier = self.supplier(subject.0, &question.scope);
             let Some(first) = entries.iter().flatten().next() else { continue };
             let mut row = self.take(&mut supplier, &first.bindings[0].1, false);
-            let (mut tests, mut gifts) = (Vec::new(), Vec::new());
+            let (mut tests, mut giving) = (Vec::new(), Vec::new());
+            let mut gifts = vec![Gift { var: merge.object, term: subject.1, slot: row.clone(), stated: Expr::TRUE }];
             for ((reading, entry), columns) in merge.readings.iter().zip(entries).zip(&cells) {
                 let Some(entry) = entry else {
                     row.extend(columns.iter().map(|column| Expr::null(column.ty)));
@@ -126,7 +127,11 @@ impl<'a> Mediation<'a, '_> {
                     .filter(|_| !columns.is_empty())
                     .map_or(vec![Expr::integer(1)], |it| self.take(&mut supplier, it, false));
                 let stated = self.states(&supplier, entry);
-                gifts.push(Expr::all([stated.clone(), slot[0].clone().present()]));
+                giving.push(Expr::all([stated.clone(), slot[0].clone().present()]));
+                if let Some((var, supply)) = reading.value.zip(reading.value_of(entry)).filter(|_| !columns.is_empty())
+                {
+                    gifts.push(Gift { var, term: supply.term, slot: slot.clone(), stated: stated.clone() });
+                }
                 row.extend(
                     slot.into_iter().zip(columns).map(|(cell, column)| cell.cast(column.ty).only_if(stated.clone())),
                 );
@@ -142,13 +147,14 @@ impl<'a> Mediation<'a, '_> {
                     self.take(&mut supplier, it, false).remove(0).cast(column.ty).only_if(stated)
                 }));
             }
+            let own_times = times.keys().copied().zip(row[row.len() - times.len()..].iter().cloned()).collect();
             let own = supplier.view.source();
             row.push(self.source_number(supplier.view.origin));
             row.push(own.map_or(Expr::null(Type::Integer), |_| supplier.table.place.clone()));
             let identified = Expr::all(row[..id.len()].iter().map(|cell| cell.clone().present()));
-            let (rel, gives) = (self.audit(&mut supplier), Expr::all([identified.clone(), Expr::any(gifts)]));
-            let (view, place) = (subject.0, supplier.table.place);
-            givers.push(Giver { view, rel: rel.clone(), place, subject: row[..id.len()].to_vec(), gives });
+            let (rel, gives) = (self.audit(&mut supplier), Expr::all([identified.clone(), Expr::any(giving)]));
+            let giver = Giver::new(supplier, rel.clone(), row[..id.len()].to_vec(), gives, gifts);
+            givers.push(Giver { times: own_times, ..giver });
             inputs.push((rel.filter(Expr::all([identified, Expr::any(tests)])), row));
         }
         let columns: Vec<Column> =

@@ -1,15 +1,23 @@
 //! A `merging` clause: rows of its parts that meet the condition are replaced, and all others stay.
 
+use itertools::izip;
+
 use crate::base::{Diagnostic, Expr, Map, Op, Type, Var};
 use crate::model::{Merging, Target};
-use crate::plan::{Column, Heading, JoinKind, Plan, Rel, Window};
+use crate::plan::{Column, Heading, JoinKind, Plan, Rel, StageId, Window};
 
 use super::Builder;
 use super::rows::{Rows, agree, exprs};
 
 impl Builder<'_> {
     /// Each part, and the result, has a slot for each of the target's columns, in order.
-    pub(super) fn apply_merging(&mut self, target: &Target, clause: &Merging, parts: Vec<Rows>) -> Rows {
+    pub(super) fn apply_merging(
+        &mut self,
+        target: &Target,
+        clause: &Merging,
+        parts: Vec<Rows>,
+        explained: Vec<[StageId; 2]>,
+    ) -> Rows {
         let width = target.columns.len();
         let cells = |rows: &Rows| rows.slots.values().map(|slot| slot[0].clone()).collect::<Vec<_>>();
         let keep = |(rows, (name, _)): (Rows, &(_, _))| {
@@ -65,7 +73,17 @@ impl Builder<'_> {
         let alone = parts.iter().zip(all.chunks(width.max(1))).map(|(part, row)| {
             (part.rel.clone().join(JoinKind::Anti, matched.clone(), agree(&cells(part), row, Op::Same)), cells(part))
         });
-        let inputs = merged.chain(alone).collect();
+        let inputs: Vec<(Rel, Vec<Expr>)> = merged.chain(alone).collect();
+        let (merged, alone) = inputs.split_at(clause.rows.len());
+        for (stages, (part, _), own, (rel, cells)) in izip!(explained, &clause.parts, all.chunks(width.max(1)), alone) {
+            let ways = merged.iter().map(|(rel, after)| (rel.clone(), own.to_vec(), after.clone()));
+            self.pick_in_part(
+                target,
+                part,
+                stages,
+                ways.chain([(rel.clone(), cells.clone(), cells.clone())]).collect(),
+            );
+        }
         let columns: Vec<Column> = target
             .variables
             .iter()

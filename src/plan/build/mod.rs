@@ -15,10 +15,11 @@ mod source;
 mod supply;
 mod target;
 mod totals;
+mod why;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::base::{Diagnostic, Map, Span, Var};
+use crate::base::{Diagnostic, Map, Span, Value, Var};
 use crate::logic::Logic;
 use crate::model::{CorrespondenceId, Model, SourceId, Target, TargetId};
 use crate::rewrite::{Catalog, Family, QuestionId, Rewriting};
@@ -29,12 +30,14 @@ use rows::Rows;
 use source::TableRows;
 
 /// What a plan is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Errand {
     /// The targets alone.
     Script,
     /// The targets, and an account of every row.
     Load,
+    /// The reasons for the rows of a target that have these values in these columns.
+    Why(TargetId, Vec<(Var, Value)>),
 }
 
 /// The plan that publishes `published`. Each rewriting comes after those of the targets that it reads.
@@ -46,7 +49,7 @@ pub fn build(
 ) -> Result<Plan, Vec<Diagnostic>> {
     let mut builder = Builder {
         errand,
-        usages: 0,
+        numbers: 0,
         catalog,
         model: catalog.model,
         logic: catalog.logic,
@@ -67,7 +70,7 @@ pub fn build(
         let rows = builder.plan.scan(builder.targets[&id]).0;
         builder.plan.steps.push(Step::Publish(Output { name: target.name.clone(), columns, rows }));
     }
-    builder.plan.steps.retain(|step| errand == Errand::Load || !matches!(step, Step::Count(_)));
+    builder.plan.steps.retain(|step| builder.errand != Errand::Script || !matches!(step, Step::Count(_)));
     builder.schedule();
     if builder.refusals.is_empty() { Ok(builder.plan) } else { Err(builder.refusals) }
 }
@@ -75,8 +78,8 @@ pub fn build(
 /// What the targets of one load share.
 struct Builder<'a> {
     errand: Errand,
-    /// How many uses of tables are accounted for so far.
-    usages: usize,
+    /// How many [`Self::next_number`] has given.
+    numbers: usize,
     catalog: &'a Catalog<'a>,
     model: &'a Model,
     logic: &'a Logic,
@@ -104,10 +107,12 @@ struct Mediation<'a, 'b> {
 
 impl<'a> Builder<'a> {
     /// A slot for each of the target's columns, in order.
-    fn assemble(&mut self, target: &'a Target, rewriting: &'a Rewriting) -> Rows {
+    fn assemble(&mut self, target: &'a Target, rewriting: &'a Rewriting, wanted: Option<StageId>) -> Rows {
         if let Some((clause, parts)) = &rewriting.merging {
-            let parts = parts.iter().map(|part| self.assemble(target, part)).collect();
-            return self.apply_merging(target, &target.mergings[*clause], parts);
+            let own: Vec<_> = parts.iter().map(|_| self.wanted_rows(target)).collect();
+            let parts = parts.iter().zip(&own).map(|(part, own)| self.assemble(target, part, *own)).collect();
+            let explained = own.into_iter().filter_map(|own| Some([wanted?, own?])).collect();
+            return self.apply_merging(target, &target.mergings[*clause], parts, explained);
         }
         // Every row of a table that is read is checked, whatever becomes of it.
         rewriting.tables.iter().for_each(|&source| drop(self.source_rows(source)));
@@ -124,13 +129,15 @@ impl<'a> Builder<'a> {
         rewriting.links.iter().for_each(|link| mediation.check_other_key(link));
         mediation.define_named_stages();
         mediation.account(&target.name);
+        mediation.explain(target, wanted);
         table.slots.sort_keys();
         table
     }
 
     fn target(&mut self, id: TargetId, rewriting: &'a Rewriting) {
         let target = &self.model.targets[id];
-        let table = self.assemble(target, rewriting);
+        let wanted = self.wanted_rows(target);
+        let table = self.assemble(target, rewriting, wanted);
         let cells = (0..target.columns.len())
             .map(Var::new)
             .map(|var| (target.variables[var].name.clone(), table.slots[&var][0].clone()));
@@ -141,6 +148,7 @@ impl<'a> Builder<'a> {
             rel,
         );
         self.targets.insert(id, stage);
+        self.pick(target, stage, wanted);
         for (key, span) in &target.keys {
             let (rel, cells) = self.plan.scan(stage);
             let repeated = self.plan.repeated(rel, key.iter().map(|var| cells[var.index()].clone()).collect());
@@ -157,6 +165,12 @@ impl<'a> Builder<'a> {
                 diagnostic.help("narrow the target, aggregate it, or add columns to its key"),
             );
         }
+    }
+
+    /// Tells apart the uses of tables, and the parts of an explanation.
+    fn next_number(&mut self) -> usize {
+        self.numbers += 1;
+        self.numbers
     }
 
     fn refuse(&mut self, refusal: Diagnostic) {

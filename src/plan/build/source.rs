@@ -167,7 +167,8 @@ impl Builder<'_> {
                 value,
                 span: file.span,
             });
-            self.plan.count(name, Tally::Ignored, rows.rel.clone().filter(ignored.clone()));
+            let places = self.plan.places(rows.rel.clone().filter(ignored.clone()), &place);
+            self.plan.count(name, Tally::Ignored, places);
         }
         let diagnostic = Diagnostic::error(format!("{} has cells that do not fit their type", quoted_table(name)))
             .help("correct the cells, or declare how the file spells them, as in `with (null = 'n/a')`");

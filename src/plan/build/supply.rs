@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::base::{Diagnostic, Expr, Name, Op, Set, Type, Var};
+use crate::base::{Diagnostic, Expr, Map, Name, Op, Set, Type, Var};
 use crate::logic::{Computation, Guard};
-use crate::model::{Atom, Pred, quoted_table};
+use crate::model::{Atom, AttributeId, Hop, Pred, quoted_table};
 use crate::plan::{Heading, JoinKind, Rel, Summary, Tally};
 use crate::rewrite::{Entry, Family, Scope, Sight, Supply, View, ViewId, ViewOrigin, Visibility};
 
@@ -26,6 +26,17 @@ pub(super) struct Supplier<'v> {
     given: HashMap<(Supply, bool), Slot>,
     /// What to do with the finished rows.
     pub audits: Vec<Audit>,
+    pub applied: Vec<Applied>,
+}
+
+/// One conversion of a term's value.
+#[derive(Clone)]
+pub(super) struct Applied {
+    pub term: Var,
+    pub hop: Hop,
+    /// By the conversion's variables, what it was given and what it looked up.
+    pub known: Map<Var, Slot>,
+    pub result: Expr,
 }
 
 /// The rows of a view, once everything has been taken from them.
@@ -38,6 +49,29 @@ pub(super) struct Giver {
     pub subject: Slot,
     /// The test that a row gives anything.
     pub gives: Expr,
+    /// By the view's terms.
+    pub stated: Map<Var, Slot>,
+    pub applied: Vec<Applied>,
+    pub gifts: Vec<Gift>,
+    /// For each `latest`, the row's time.
+    pub times: Vec<(AttributeId, Expr)>,
+}
+
+/// What a row gives to one variable of a question.
+#[derive(Clone)]
+pub(super) struct Gift {
+    pub var: Var,
+    pub term: Var,
+    pub slot: Slot,
+    /// The test that the row states it.
+    pub stated: Expr,
+}
+
+impl Giver {
+    pub fn new(supplier: Supplier, rel: Rel, subject: Slot, gives: Expr, gifts: Vec<Gift>) -> Self {
+        let Supplier { id: view, table: TableRows { rows, place, .. }, applied, .. } = supplier;
+        Giver { view, rel, place, subject, gives, stated: rows.slots, applied, gifts, times: Vec::new() }
+    }
 }
 
 pub(super) enum Audit {
@@ -70,7 +104,8 @@ impl<'a> Mediation<'a, '_> {
                 table.rows.slots.insert(term, vec![Expr::Const(constant.clone(), ty)]);
             }
         }
-        let mut supplier = Supplier { id, view, scope, table, given: HashMap::new(), audits: Vec::new() };
+        let mut supplier =
+            Supplier { id, view, scope, table, given: HashMap::new(), audits: Vec::new(), applied: Vec::new() };
         if scope.sight != Sight::Linking {
             self.keep_known(&mut supplier);
         }

@@ -40,7 +40,7 @@ impl Plan {
 
 impl<'a> Mediation<'a, '_> {
     pub(super) fn account(&mut self, target: &Name) {
-        if self.builder.errand != Errand::Load {
+        if self.builder.errand == Errand::Script {
             return;
         }
         let finished = self.components.iter().filter(|((_, before), _)| before.is_none());
@@ -129,8 +129,7 @@ impl<'a> Mediation<'a, '_> {
     fn count_usage(&mut self, source: SourceId, drops: Vec<(Cause, Rel)>) {
         let unknown = self.unknowns.get(&source).into_iter().flatten();
         let unknown = unknown.map(|(reason, places)| (Cause::Stopped(reason.clone()), places.clone()));
-        let usage = self.builder.usages;
-        self.builder.usages += 1;
+        let usage = self.builder.next_number();
         for (cause, places) in unknown.chain(drops) {
             self.builder.plan.count(&self.model.sources[source].name, Tally::Dropped { usage, cause }, places);
         }
