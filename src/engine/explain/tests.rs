@@ -41,7 +41,7 @@ fn an_absent_row_names_what_found_nothing() {
     let fails = |key| why(SHOP, "offers", &[key]).unwrap().absences.remove(0).fails.unwrap();
     assert_eq!(
         [fails("B"), fails("C"), fails("sku=Z")],
-        ["price < 50", "Product(p) { title }", "Product(p) { sku }, sku = 'Z'"]
+        ["price < 50.00", "Product(p) { title }", "Product(p) { sku }, sku = 'Z'"]
     );
     assert!(words(&why(SHOP, "offers", &["X"]).unwrap()).contains("titles titles.csv:4 ignored by `where`"));
 }
