@@ -101,7 +101,7 @@ impl Expr {
                 Expr::Call(inner, args, _) if inner == op => flat.extend(args),
                 _ if part == decisive => return decisive,
                 _ if part == neutral => {}
-                _ => drop(flat.insert(part)),
+                _ => _ = flat.insert(part),
             }
         }
         if flat.len() > 1 {

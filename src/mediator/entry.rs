@@ -39,29 +39,37 @@ impl<'a> RowText<'a> {
 
     /// The literals that say `entry`, in the names of its question.
     pub fn entry(mut self, question: &Question, block: &Block, entry: &'a Entry) -> Vec<String> {
+        let mut objects = Vec::new();
         for (var, supply) in &entry.bindings {
-            let name = self.names.get(*var);
-            if supply.route.is_some() {
-                self.value(supply, Some(name));
-            } else if self.terms.contains_key(&supply.term) || self.view.variables[supply.term].constant.is_some() {
-                let known = self.term(supply.term);
-                self.literals.extend((known != name).then(|| format!("{name} = {known}")));
-            } else {
-                self.terms.insert(supply.term, name);
+            let key =
+                self.catalog.family_of(supply.term, self.view.atoms()).and_then(|family| self.rewriting.key(family));
+            match key.and_then(|key| key.supplies.get(&(self.id, supply.term))).zip(self.names.keys.get(var).cloned()) {
+                Some((parts, names)) => parts.iter().zip(names).for_each(|(part, name)| self.bind(part, name)),
+                None => {
+                    self.bind(supply, self.names.get(*var));
+                    objects
+                        .extend((self.view.term(supply.term).visibility == Visibility::Exposed).then_some(supply.term));
+                }
             }
         }
-        let objects = entry
-            .bindings
-            .iter()
-            .map(|(_, supply)| supply.term)
-            .filter(|&term| self.view.term(term).visibility == Visibility::Exposed);
-        objects.collect::<Vec<_>>().into_iter().for_each(|object| self.identify(object));
+        objects.into_iter().for_each(|object| self.identify(object));
         self.guard(&entry.guard, &entry.facts);
         entry.filters.iter().for_each(|test| self.test(test));
         let tests =
             entry.conditions.iter().filter_map(|&place| condition(question, self.names, &block.conditions[place]));
         self.literals.extend(tests.collect::<Vec<_>>());
         self.finish(&question.scope, &entry.guard)
+    }
+
+    fn bind(&mut self, supply: &'a Supply, name: String) {
+        if supply.route.is_some() {
+            self.value(supply, Some(name));
+        } else if self.terms.contains_key(&supply.term) || self.view.variables[supply.term].constant.is_some() {
+            let known = self.term(supply.term);
+            self.literals.extend((known != name).then(|| format!("{name} = {known}")));
+        } else {
+            self.terms.insert(supply.term, name);
+        }
     }
 
     pub fn term(&mut self, term: Var) -> String {

@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 
 use crate::base::Var;
 use crate::model::Notation;
-use crate::rewrite::{Block, Catalog, Entry, NodeId, NodeKind, Question, Rewriting};
+use crate::rewrite::{Block, Catalog, Entry, KeyPart, NodeId, NodeKind, Question, Rewriting};
 
 use super::entry::{RowText, condition};
 use super::names::Names;
@@ -44,7 +44,7 @@ impl Designer<'_> {
         {
             let question = rewriting.answer();
             let expander = Expander { catalog: &self.catalog, rewriting, question, block };
-            expander.rules(&Names::of_question(question), true, &mut |names, body| {
+            expander.rules(&expander.names(), true, &mut |names, body| {
                 writeln!(out, "{} :- {body};", self.head(derivation, names))
             })?;
         }
@@ -73,6 +73,44 @@ type Choices<'a> = Vec<Vec<Vec<Alternative<'a>>>>;
 type Emit<'e> = dyn FnMut(&Names, &str) -> io::Result<()> + 'e;
 
 impl<'a> Expander<'a> {
+    /// Where every table shows an object's key, the key stands for the object, so that rules join tables directly.
+    fn names(&self) -> Names {
+        let (mut names, schema) = (Names::of_question(self.question), &self.catalog.model.schema);
+        let blocks = self.block.nested();
+        let entries = || blocks.iter().flat_map(|block| block.cover.entries());
+        for object in self
+            .block
+            .vars()
+            .into_iter()
+            .unique()
+            .filter(|&var| self.question.is_object(var) && !self.question.outputs.contains(&var))
+        {
+            let Some(key) =
+                self.catalog.family_of(object, self.question.atoms()).and_then(|family| self.rewriting.key(family))
+            else {
+                continue;
+            };
+            let is_shown = |entry: &Entry| {
+                entry.supply(object).is_none_or(|supply| key.supplies.contains_key(&(entry.view, supply.term)))
+            };
+            if key.parts.iter().all(|part| part.domain.is_some()) && entries().all(is_shown) {
+                let readings = || {
+                    self.block.cover.merges().filter(|merge| merge.object == object).flat_map(|merge| &merge.readings)
+                };
+                let part = |(place, part): (usize, &KeyPart)| match readings()
+                    .find(|it| it.key_part == Some(place) && !it.optional)
+                    .and_then(|it| it.value)
+                {
+                    Some(var) => names.get(var),
+                    None => names.fresh(&schema.attributes[part.attribute].name),
+                };
+                let parts = key.parts.iter().enumerate().map(part).collect();
+                names.keys.insert(object, parts);
+            }
+        }
+        names
+    }
+
     /// Calls `emit` with the body of each flat rule. With `unifies`, equal variables get one name.
     fn rules(&self, names: &Names, unifies: bool, emit: &mut Emit) -> io::Result<()> {
         let mut local = names.clone();
@@ -81,7 +119,8 @@ impl<'a> Expander<'a> {
         let rest = self.steps(&local);
         let mut line = String::new();
         let mut finish = |chosen: &[&Alternative]| {
-            let is_plain = chosen.iter().all(|option| option.entry.is_some()) && rest.is_empty();
+            let is_plain =
+                chosen.iter().all(|option| option.entry.is_some()) && rest.is_empty() && names.keys.is_empty();
             if unifies && is_plain && chosen.iter().any(|option| !option.equal.is_empty()) {
                 let mut names = names.clone();
                 chosen.iter().flat_map(|option| &option.equal).for_each(|&(first, other)| names.unify(other, first));
@@ -150,6 +189,13 @@ impl<'a> Expander<'a> {
             NodeKind::Merge(merge) => {
                 for reading in &merge.readings {
                     let options = self.options(&reading.entries, names);
+                    if let Some((part, key)) =
+                        reading.key_part.zip(names.keys.get(&merge.object)).filter(|_| options.is_empty())
+                    {
+                        let value = reading.value.map(|var| names.get(var)).filter(|value| *value != key[part]);
+                        choices.extend(value.map(|value| fixed(format!("{value} = {}", key[part]))));
+                        continue;
+                    }
                     choices.push(match (options.is_empty(), reading.optional) {
                         (true, _) => fixed(
                             Notation::with_names(self.catalog.model, |var| names.get(var))
@@ -165,7 +211,14 @@ impl<'a> Expander<'a> {
             }
             NodeKind::All(_) | NodeKind::Any(_) => {}
         }
-        let own = conditions.iter().filter(|_| !matches!(kind, NodeKind::Merge(merge) if !merge.is_unpacking()));
+        let own = conditions.iter().filter(|test| match kind {
+            NodeKind::Merge(merge) => !merge
+                .readings
+                .iter()
+                .flat_map(|reading| reading.entries.first())
+                .any(|entry| entry.conditions.contains(test)),
+            _ => true,
+        });
         choices
             .extend(own.filter_map(|&test| condition(self.question, names, &self.block.conditions[test])).map(fixed));
         choices

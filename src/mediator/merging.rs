@@ -21,8 +21,8 @@ impl Designer<'_> {
     /// The templates, and how many pairs were not looked at.
     pub(super) fn merging(&self, derivation: &Derivation) -> (Vec<MergingTemplate>, usize) {
         let target = &self.model.targets[derivation.target];
-        // With nothing but aggregates there is no column to compare rows by.
-        if target.columns.iter().all(Option::is_some) {
+        // Totals of parts cannot be merged: a fact that both have would count twice, or one total replace the other.
+        if target.columns.iter().any(Option::is_some) {
             return (Vec::new(), 0);
         }
         let alternatives =

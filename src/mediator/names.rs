@@ -10,6 +10,8 @@ use crate::rewrite::Question;
 pub(super) struct Names {
     of: Vec<String>,
     taken: HashSet<String>,
+    /// The objects that are written as the values of their key.
+    pub keys: Map<Var, Vec<String>>,
 }
 
 impl Names {
@@ -33,7 +35,7 @@ impl Names {
     }
 
     pub fn avoiding(taken: impl Iterator<Item = String>) -> Names {
-        Names { of: Vec::new(), taken: taken.collect() }
+        Names { of: Vec::new(), taken: taken.collect(), keys: Map::default() }
     }
 
     pub fn get(&self, var: Var) -> String {

@@ -6,7 +6,7 @@ use crate::base::{Expr, Op, Set, Var};
 use crate::logic::{Conjunction, Head, Origin};
 use crate::model::{Notation, Pred, quoted_table};
 
-use super::closure::MAX_INVENTIONS;
+use super::template::{Cut, MAX_INVENTIONS};
 use super::{Block, Catalog, Question, Rewriter, Rewriting, Step, ViewOrigin};
 
 pub(super) fn caveats(rewriter: &Rewriter, question: &Question) -> Set<String> {
@@ -23,16 +23,19 @@ pub(super) fn caveats(rewriter: &Rewriter, question: &Question) -> Set<String> {
                 who(view.origin)
             ));
         }
-        if view.truncated {
-            caveats.insert(format!(
-                "assertions invent more than {MAX_INVENTIONS} objects for a row of {}; the rest are not followed",
-                who(view.origin)
-            ));
-        }
+        caveats.extend(view.cut.map(|cut| match cut {
+            Cut::Depth(depth) => {
+                format!("objects that a cycle of assertions invents are followed to a depth of {depth}")
+            }
+            Cut::Size => {
+                format!("assertions invent more than {MAX_INVENTIONS} objects from one fact; the rest are not followed")
+            }
+        }));
     }
     if !rewriter.shortfall.endless.is_empty() {
         caveats.insert(
-            "objects that a cycle of assertions invents are followed through one join or key, and no deeper".to_owned(),
+            "objects that a cycle invents from the result of a join are not followed into another join or key"
+                .to_owned(),
         );
     }
     for &(view, term) in &rewriter.shortfall.values {

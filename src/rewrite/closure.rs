@@ -1,177 +1,116 @@
 //! Adds to a view everything that local rules make of its facts.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
-use crate::base::{Set, Var};
+use crate::base::{Map, Var};
 use crate::logic::{Fact, Guard, Origin, RuleId};
 use crate::model::{Atom, Pred};
 
 use super::catalog::LocalRule;
+use super::relevance::Interest;
+use super::template::{Chase, Template};
 use super::{Catalog, Term, View, Visibility};
 
-/// The most terms that rules may invent in one view.
-pub(super) const MAX_INVENTIONS: usize = 5_000;
-
-/// What the questions at hand can make of invented terms. Nothing else is invented.
-#[derive(Default)]
-pub(super) struct Interest {
-    pub asked: Set<Pred>,
-    /// The predicates from which local rules give an asked one.
-    pub leading: Set<Pred>,
-    /// The positions in which questions ask for objects.
-    pub positions: Set<(Pred, usize)>,
-    /// The positions in which some question accepts an unknown.
-    pub open: HashSet<(Pred, usize)>,
-    /// The most unknowns that one question accepts, and so the longest chain of inventions that it can follow.
-    pub depth: usize,
-    /// Some question has a part that could match anywhere, even far from the view's own terms.
-    pub floating: bool,
-}
-
-/// Which arguments of an atom are older than the invention being weighed.
-type Ages = Vec<bool>;
-
+/// Rules make the same of every fact of a predicate, so that is worked out once and copied into each view.
 pub(super) struct Closer<'a> {
     catalog: &'a Catalog<'a>,
     interest: &'a Interest,
-    worthwhile: HashMap<RuleId, bool>,
+    templates: HashMap<(Pred, Option<RuleId>), Template>,
 }
 
 impl<'a> Closer<'a> {
     pub fn new(catalog: &'a Catalog<'a>, interest: &'a Interest) -> Self {
-        Self { catalog, interest, worthwhile: HashMap::new() }
+        Self { catalog, interest, templates: HashMap::new() }
     }
 
-    /// Gives `view` the asked facts that follow from `stated` and not from `given` alone. Returns whether that is all.
-    pub fn close(&mut self, view: &mut View, given: &[Fact], stated: &[Fact]) -> bool {
-        let mut state = Closure { depths: vec![0; view.terms.len()], ..Closure::default() };
-        self.saturate(view, &mut state, given);
-        let known = state.facts.len();
-        self.saturate(view, &mut state, stated);
-        view.facts = state.facts.drain(known..).filter(|fact| self.interest.asked.contains(&fact.atom.pred)).collect();
-        state.inventions < MAX_INVENTIONS
-    }
-
-    fn saturate(&mut self, view: &mut View, state: &mut Closure, facts: &[Fact]) {
-        let mut next = state.facts.len();
-        // The view's own facts come first, so that they keep their order.
-        facts.iter().for_each(|fact| state.add(fact.clone()));
-        facts.iter().for_each(|fact| self.add_with_implied(state, fact));
-        while let Some(fact) = state.facts.get(next).cloned() {
-            next += 1;
-            for rule in self.catalog.local_rules(fact.atom.pred).iter().filter(|rule| rule.invents()) {
-                self.invent(view, state, rule, &fact);
-            }
+    /// Gives `view` the asked facts that follow from `stated` and not from `given` alone.
+    pub fn close(&mut self, view: &mut View, given: &[Fact], stated: &[Fact]) {
+        let mut facts = Facts::default();
+        self.add_with_implied(&mut facts, given);
+        let known = facts.list.len();
+        let added = self.add_with_implied(&mut facts, stated);
+        let own = facts.list.len();
+        for place in added {
+            self.instantiate(view, facts.list[place].clone(), None, &mut facts);
         }
-    }
-
-    fn add_with_implied(&self, state: &mut Closure, fact: &Fact) {
-        for atom in std::iter::once(fact.atom.clone()).chain(self.catalog.implied(&fact.atom)) {
-            if self.interest.leading.contains(&atom.pred) {
-                state.add(Fact { guard: fact.guard.clone(), atom });
-            }
-        }
-    }
-
-    fn invent(&mut self, view: &mut View, state: &mut Closure, rule: &LocalRule, fact: &Fact) {
-        let attached = self.is_worthwhile(rule);
-        let floating =
-            self.interest.floating && rule.head.iter().any(|atom| self.interest.leading.contains(&atom.pred));
-        if !(attached || floating) || state.inventions >= MAX_INVENTIONS {
-            return;
-        }
-        let in_head = |var: &Var| rule.head.iter().any(|atom| atom.args.contains(var));
-        let mut terms: Vec<(Var, Var)> = rule.given.args.iter().copied().zip(fact.atom.args.iter().copied()).collect();
-        terms.retain(|(var, _)| in_head(var));
-        let frontier: Vec<Var> = terms.iter().map(|&(_, term)| term).collect();
-        if state.satisfies(rule, &terms, &fact.guard)
-            || !state.fired.insert((rule.id, frontier.clone(), fact.guard.clone()))
-        {
-            return;
-        }
-        // Inventions of one kind look alike, so past the depth that a question can follow only a new kind matters.
-        let kind = frontier.iter().map(|&term| view.term(term).inventor.is_none().then_some(term)).collect();
-        let is_new_kind = state.kinds.insert((rule.id, kind, fact.guard.clone()));
-        let below = frontier.iter().map(|term| state.depths[term.index()]).max().unwrap_or(0) + 1;
-        if !(is_new_kind || attached && below <= self.interest.depth) {
-            return;
-        }
-        let depth = if is_new_kind && floating { 1 } else { below };
-        let declared = &self.catalog.logic.rules[rule.id];
-        for &var in rule.head.iter().flat_map(|atom| &atom.args) {
-            if terms.iter().all(|&(known, _)| known != var) {
-                terms.push((var, Var::new(view.terms.len())));
-                let bare = matches!(declared.origin, Origin::Mandatory(_));
-                view.terms.push(Term { visibility: Visibility::Hidden, bare, inventor: Some(rule.id) });
-                view.variables.push(declared.variables[var].clone());
-                state.depths.push(depth);
-                state.inventions += 1;
-            }
-        }
-        for atom in rule.head {
-            let atom = atom.rename(|var| terms.iter().find(|(known, _)| *known == var).map_or(var, |&(_, term)| term));
-            self.add_with_implied(state, &Fact { guard: fact.guard.clone(), atom });
-        }
-    }
-
-    /// Whether what `rule` invents can end up in an asked fact beside an older term, in a position that is open.
-    fn is_worthwhile(&mut self, rule: &LocalRule) -> bool {
-        *self.worthwhile.entry(rule.id).or_insert_with(|| {
-            let ages = |atom: &Atom| atom.args.iter().map(|&var| rule.is_given(var)).collect();
-            let mut seen: Set<(Pred, Ages)> = rule.head.iter().map(|atom| (atom.pred, ages(atom))).collect();
-            let mut next = 0;
-            while let Some((pred, old)) = seen.get_index(next).cloned() {
-                next += 1;
-                if !(old.contains(&true) && old.contains(&false)) {
-                    continue;
-                }
-                if old.iter().enumerate().all(|(position, &old)| old || self.interest.open.contains(&(pred, position)))
+        // A mandatory attribute that the row states needs no invention.
+        let mut filled: HashMap<(Pred, Var), Vec<Guard>> = HashMap::new();
+        facts.list[..own]
+            .iter()
+            .for_each(|fact| filled.entry((fact.atom.pred, fact.atom.args[0])).or_default().push(fact.guard.clone()));
+        for place in known..own {
+            let fact = facts.list[place].clone();
+            for rule in self.catalog.local_rules(fact.atom.pred) {
+                let Origin::Mandatory(id) = self.catalog.logic.rules[rule.id].origin else { continue };
+                if !filled
+                    .get(&(Pred::Attribute(id), fact.atom.args[0]))
+                    .is_some_and(|guards| guards.iter().any(|it| covers(it, &fact.guard)))
                 {
-                    return true;
-                }
-                for later in self.catalog.local_rules(pred) {
-                    let is_old =
-                        |var: &Var| later.given.args.iter().position(|arg| arg == var).is_some_and(|at| old[at]);
-                    seen.extend(later.head.iter().map(|atom| (atom.pred, atom.args.iter().map(is_old).collect())));
+                    self.instantiate(view, fact.clone(), Some(rule), &mut facts);
                 }
             }
-            false
-        })
+        }
+        view.facts = facts.list.drain(known..).filter(|fact| self.interest.asked.contains(&fact.atom.pred)).collect();
+    }
+
+    /// Returns the places of those of `stated` that are new. They come first, so that they keep their order.
+    fn add_with_implied(&self, facts: &mut Facts, stated: &[Fact]) -> std::ops::Range<usize> {
+        let start = facts.list.len();
+        let is_wanted =
+            |atom: &Atom| self.interest.leading.contains(&atom.pred) || matches!(atom.pred, Pred::Attribute(_));
+        stated.iter().filter(|fact| is_wanted(&fact.atom)).for_each(|fact| facts.add(fact.clone()));
+        let added = start..facts.list.len();
+        let is_own_use = |atom: &Atom| {
+            self.interest.asked.contains(&atom.pred) || matches!(atom.pred, Pred::Entity(_) | Pred::Attribute(_))
+        };
+        for fact in stated.iter().filter(|fact| self.interest.leading.contains(&fact.atom.pred)) {
+            self.catalog
+                .implied(&fact.atom)
+                .filter(is_own_use)
+                .for_each(|atom| facts.add(Fact { guard: fact.guard.clone(), atom }));
+        }
+        added
+    }
+
+    fn instantiate(&mut self, view: &mut View, fact: Fact, only: Option<&LocalRule>, facts: &mut Facts) {
+        let (pred, arity) = (fact.atom.pred, fact.atom.args.len());
+        let template = self.templates.entry((pred, only.map(|rule| rule.id))).or_insert_with(|| {
+            Chase::template(self.catalog, self.interest, &Atom::new(pred, (0..arity).map(Var::new)), only)
+        });
+        view.cut = view.cut.or(template.cut);
+        let mut invented: Map<Var, Var> = Map::default();
+        for atom in &template.facts {
+            let atom = atom.rename(|term| match template.inventors[term.index()] {
+                None => fact.atom.args[term.index()],
+                Some((id, var)) => *invented.entry(term).or_insert_with(|| {
+                    let rule = &self.catalog.logic.rules[id];
+                    view.terms.push(Term {
+                        visibility: Visibility::Hidden,
+                        bare: matches!(rule.origin, Origin::Mandatory(_)),
+                        inventor: Some(id),
+                    });
+                    view.variables.push(rule.variables[var].clone());
+                    Var::new(view.terms.len() - 1)
+                }),
+            });
+            facts.list.push(Fact { guard: fact.guard.clone(), atom });
+        }
     }
 }
 
 #[derive(Default)]
-struct Closure {
-    facts: Vec<Fact>,
-    by_pred: HashMap<Pred, Vec<usize>>,
+struct Facts {
+    list: Vec<Fact>,
     guards: HashMap<Atom, Vec<Guard>>,
-    /// For each term, the number of inventions that led to it.
-    depths: Vec<usize>,
-    inventions: usize,
-    fired: HashSet<(RuleId, Vec<Var>, Guard)>,
-    kinds: HashSet<(RuleId, Vec<Option<Var>>, Guard)>,
 }
 
-impl Closure {
+impl Facts {
     fn add(&mut self, fact: Fact) {
         let guards = self.guards.entry(fact.atom.clone()).or_default();
         if !guards.iter().any(|guard| covers(guard, &fact.guard)) {
             guards.push(fact.guard.clone());
-            self.by_pred.entry(fact.atom.pred).or_default().push(self.facts.len());
-            self.facts.push(fact);
+            self.list.push(fact);
         }
-    }
-
-    /// Whether the rule's head, if it is one atom, is there already.
-    fn satisfies(&self, rule: &LocalRule, terms: &[(Var, Var)], guard: &Guard) -> bool {
-        let [head] = rule.head else { return false };
-        self.by_pred.get(&head.pred).into_iter().flatten().map(|&place| &self.facts[place]).any(|fact| {
-            let pairs = || head.args.iter().copied().zip(fact.atom.args.iter().copied());
-            let agrees = |(var, term)| {
-                terms.iter().copied().chain(pairs()).all(|(other, theirs)| other != var || theirs == term)
-            };
-            covers(&fact.guard, guard) && pairs().all(agrees)
-        })
     }
 }
 

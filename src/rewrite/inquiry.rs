@@ -2,12 +2,12 @@
 
 use hashbrown::HashMap;
 
-use crate::base::{Map, Set};
+use crate::base::{Map, Set, Var};
 use crate::logic::Origin;
 use crate::model::{CorrespondenceId, CorrespondenceKind, Pred};
 
 use super::exposure::Class;
-use super::{Gap, Question, QuestionId, Rewriter, Rewriting, Scope, Sight, Supply, ViewId, ViewOrigin};
+use super::{Gap, Question, QuestionId, Rewriter, Rewriting, Scope, Sight, Stop, Supply, ViewId, ViewOrigin};
 
 pub(super) struct Inquiry<'a> {
     pub rewriter: &'a Rewriter<'a>,
@@ -17,8 +17,8 @@ pub(super) struct Inquiry<'a> {
     derivations: HashMap<(ViewId, Scope), QuestionId>,
     contexts: HashMap<(CorrespondenceId, Scope), QuestionId>,
     /// The classes whose objects some answer uses, each with how far it has them merged.
-    pub wanted: Set<(Class, Option<CorrespondenceId>)>,
-    pub asked_links: Set<(usize, Option<CorrespondenceId>)>,
+    pub wanted: Set<(Class, Option<Stop>)>,
+    pub asked_links: Set<(usize, Option<Stop>)>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -82,7 +82,7 @@ impl<'a> Inquiry<'a> {
                     self.use_references(view, scope);
                 }
             }
-            ViewOrigin::Target(target) => drop(self.found.targets.insert(target)),
+            ViewOrigin::Target(target) => _ = self.found.targets.insert(target),
             ViewOrigin::Rule(rule) => {
                 let inner = match self.rewriter.catalog.logic.rules[rule].origin {
                     Origin::Conversion(id) => self.scope_of_conversion(id, scope),
@@ -90,15 +90,30 @@ impl<'a> Inquiry<'a> {
                     _ => scope.inner(Sight::Reconciled),
                 };
                 let known = self.derivations.get(&(view, inner.clone())).copied();
-                let Some(id) =
-                    known.or_else(|| Some(self.ask(self.rewriter.setting.derivation(view)?.clone(), inner.clone())))
-                else {
+                let Some(id) = known.or_else(|| Some(self.ask(self.derivation(view, &inner)?, inner.clone()))) else {
                     return;
                 };
                 self.derivations.insert((view, inner), id);
                 self.found.derivations.insert((view, scope.clone()), id);
             }
         }
+    }
+
+    /// A conversion that feeds a link, and reads each object from one row, need not wait for objects to be merged.
+    fn derivation(&self, view: ViewId, scope: &Scope) -> Option<Question> {
+        let mut question = Question { scope: scope.clone(), ..self.rewriter.setting.derivation(view)?.clone() };
+        let is_local = |&object: &Var| {
+            let family = self.rewriter.catalog.family_of(object, question.atoms());
+            family
+                .and_then(|family| self.rewriter.identities.get(&family))
+                .is_some_and(|identity| identity.key.is_none())
+                && question
+                    .blocks
+                    .iter()
+                    .all(|block| block.nested().len() == 1 && self.rewriter.is_row_wise(&question, block, object))
+        };
+        question.unmerged = question.outputs.iter().copied().filter(|_| scope.sight == Sight::Linking).find(is_local);
+        Some(question)
     }
 
     fn use_references(&mut self, view: ViewId, scope: &Scope) {

@@ -6,7 +6,9 @@ use crate::model::{Atom, AttributeId, CorrespondenceId, Literal, Pred, SourceId}
 
 use super::inquiry::Inquiry;
 use super::normalise::Normaliser;
-use super::{AskedLink, Link, LinkShape, Occurrence, Purpose, Question, QuestionId, Rewriter, Scope, Sight, ViewId};
+use super::{
+    AskedLink, Link, LinkShape, Occurrence, Purpose, Question, QuestionId, Rewriter, Scope, Sight, Stop, ViewId,
+};
 
 impl Inquiry<'_> {
     /// Asks the links of every class that is used, and follows them in turn.
@@ -19,11 +21,16 @@ impl Inquiry<'_> {
                 .values()
                 .filter(|identity| identity.key.is_none() || rewriter.purpose == Purpose::Loading);
             let links = identities.flat_map(|identity| identity.links.iter().copied());
-            let states: Set<Option<CorrespondenceId>> = self.wanted.iter().map(|(_, before)| *before).collect();
-            let is_due = |&(place, before): &(usize, Option<CorrespondenceId>)| {
-                let origin = rewriter.catalog.logic.rules[rewriter.setting.links[place].rule].origin;
-                !self.asked_links.contains(&(place, before))
-                    && !matches!((origin, before), (Origin::Match(id), Some(later)) if id >= later)
+            let states: Set<Option<Stop>> = self.wanted.iter().map(|(_, before)| *before).collect();
+            let is_due = |&(place, before): &(usize, Option<Stop>)| {
+                let link = &rewriter.setting.links[place];
+                let is_early = match (before, rewriter.catalog.logic.rules[link.rule].origin) {
+                    (Some(Stop::Fillers), _) => link.shape == LinkShape::Signature,
+                    (Some(Stop::OneToOne(later)), Origin::Match(id)) => id < later,
+                    _ => true,
+                };
+                is_early
+                    && !self.asked_links.contains(&(place, before))
                     && rewriter.classes.linked[place].iter().any(|&class| self.wanted.contains(&(class, before)))
             };
             let due: Vec<_> = itertools::iproduct!(links, states.iter().copied()).filter(is_due).collect();
@@ -37,7 +44,7 @@ impl Inquiry<'_> {
         }
     }
 
-    fn ask_link(&mut self, link: &Link, before: Option<CorrespondenceId>) {
+    fn ask_link(&mut self, link: &Link, before: Option<Stop>) {
         let catalog = self.rewriter.catalog;
         let identity = &self.rewriter.identities[&link.family];
         let origin = catalog.logic.rules[link.rule].origin;
@@ -48,14 +55,16 @@ impl Inquiry<'_> {
         {
             return;
         }
-        let one_to_one = if let LinkShape::OneToOne(id) = link.shape { Some(id) } else { None };
+        let one_to_one = if let LinkShape::OneToOne(id) = link.shape { Some(Stop::OneToOne(id)) } else { None };
         let stated = Scope { sight: Sight::Linking, before: one_to_one.or(before), avoided: Vec::new() };
         let mut identifiers = Vec::new();
         if let LinkShape::Fillers(_) = link.shape {
             identifiers = self
                 .identifiers(link)
                 .into_iter()
-                .map(|id| self.ask(self.attribute_question(id), stated.clone()))
+                .map(|id| {
+                    self.ask(self.attribute_question(id), Scope { before: Some(Stop::Fillers), ..stated.clone() })
+                })
                 .collect();
         }
         let scoped = Question { scope: stated.clone(), ..link.question.clone() };
@@ -70,7 +79,7 @@ impl Inquiry<'_> {
         // A link that never combines rows need not wait for the others to merge them.
         let is_local = match link.shape {
             LinkShape::Signature => link.question.blocks.iter().all(is_row_wise),
-            LinkShape::Fillers(_) => identifiers.is_empty(),
+            LinkShape::Fillers(_) => true,
             LinkShape::Pair | LinkShape::OneToOne(_) => false,
         };
         let question =

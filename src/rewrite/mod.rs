@@ -27,6 +27,7 @@ mod rewriting;
 mod route;
 mod select;
 mod simplify;
+mod template;
 mod totals;
 mod view;
 
@@ -37,7 +38,7 @@ pub use cover::{Cover, Node, NodeId, NodeKind};
 pub use identity::{Identity, KeyPart, SharedKey};
 pub use link::{Link, LinkShape};
 pub use merge::{Merge, Reading};
-pub use question::{Block, Question, QuestionId, Scope, Sight, Step};
+pub use question::{Block, Question, QuestionId, Scope, Sight, Step, Stop};
 use rewriter::{Purpose, Rewriter};
 pub use rewriting::{AskedLink, Claim, Gap, Probe, Rewriting};
 pub use route::{Route, Supply};

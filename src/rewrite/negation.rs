@@ -218,7 +218,7 @@ impl Normaliser<'_> {
                 None => tests.push(expr),
             }
         }
-        visit_vars(&body, &mut |var| drop(self.bound.insert(var)));
+        visit_vars(&body, &mut |var| _ = self.bound.insert(var));
         body.extend(tests.into_iter().map(|test| Literal::Condition(test, Span::default())));
         Some(Residue { body, names })
     }

@@ -48,7 +48,7 @@ impl<'a> Normaliser<'a> {
     pub fn question(mut self, body: &[Literal], span: Span, outputs: Vec<Var>, soft: Vec<Var>) -> Question {
         visit_literals(body, &mut |literal| {
             if !matches!(literal, Literal::Not(..) | Literal::Optional(_) | Literal::Or(_)) {
-                visit_vars(std::slice::from_ref(literal), &mut |var| drop(self.bound.insert(var)));
+                visit_vars(std::slice::from_ref(literal), &mut |var| _ = self.bound.insert(var));
             }
         });
         let alternatives =

@@ -174,7 +174,7 @@ fn kept_as_values(model: &Model) -> Set<Pred> {
     let mut add = |body: &Body, all: bool| {
         visit_literals(body, &mut |literal| match literal {
             Literal::Not(atoms, _) => preds.extend(atoms.iter().map(|atom| atom.pred)),
-            Literal::Atom(atom) | Literal::StatedBy(atom, _) if all => drop(preds.insert(atom.pred)),
+            Literal::Atom(atom) | Literal::StatedBy(atom, _) if all => _ = preds.insert(atom.pred),
             _ => {}
         });
     };
@@ -259,7 +259,7 @@ impl<'a> Opener<'a> {
                 }
                 Literal::Equal(one, other) => equated.push([*one, *other]),
                 Literal::Optional(_) | Literal::Or(_) => {}
-                _ => visit_vars(std::slice::from_ref(literal), &mut |var| drop(valued.insert(var))),
+                _ => visit_vars(std::slice::from_ref(literal), &mut |var| _ = valued.insert(var)),
             });
         }
         valued.extend(equated.into_iter().filter(|[one, other]| holders.get(one) != holders.get(other)).flatten());

@@ -62,7 +62,7 @@ impl Rewriter<'_> {
         for step in &block.steps {
             let is_given = step.vars().iter().all(|var| !bound.contains(var) || fixed.contains(var));
             match step {
-                Step::Compute(var, _) if is_given => drop(fixed.insert(*var)),
+                Step::Compute(var, _) if is_given => _ = fixed.insert(*var),
                 Step::Any(blocks) | Step::Optional(blocks) => {
                     let has_optional = matches!(step, Step::Optional(_))
                         || blocks

@@ -28,8 +28,8 @@ pub struct Question {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub sight: Sight,
-    /// Objects are merged as far as they are before this `one_to_one` match.
-    pub before: Option<CorrespondenceId>,
+    /// Objects are merged only as far as this.
+    pub before: Option<Stop>,
     /// Conversions whose results would feed themselves. Sorted.
     pub avoided: Vec<CorrespondenceId>,
 }
@@ -45,6 +45,14 @@ pub enum Sight {
     Linking,
     /// The objects that sources state, rather than refer to.
     Firsthand,
+}
+
+/// A link that must see objects as the links before it leave them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stop {
+    /// Those of fillers, which compare the identifiers that keys have gathered.
+    Fillers,
+    OneToOne(CorrespondenceId),
 }
 
 impl Scope {

@@ -3,14 +3,32 @@
 use hashbrown::{HashMap, HashSet};
 
 use crate::base::{Expr, Map, Set, Var};
-use crate::logic::{Head, RuleId};
+use crate::logic::{Head, Origin, RuleId};
 use crate::model::{
     Atom, Choice, CorrespondenceId, CorrespondenceKind, EntityId, EntityKind, Literal, Pred, SourceId, Variable,
 };
 
-use super::closure::{Closer, Interest};
+use super::closure::Closer;
 use super::normalise::Normaliser;
 use super::{Block, Catalog, Family, Link, Question, View, ViewId, ViewOrigin, Visibility};
+
+/// What the questions at hand can make of facts. Nothing else is kept or invented.
+#[derive(Default)]
+pub(super) struct Interest {
+    pub asked: Set<Pred>,
+    /// The predicates from which local rules give an asked one.
+    pub leading: Set<Pred>,
+    /// The positions in which questions ask for objects.
+    positions: Set<(Pred, usize)>,
+    /// The positions in which some question accepts an unknown.
+    pub open: HashSet<(Pred, usize)>,
+    /// The most atoms that lie between an unknown and the nearest variable that must be known.
+    pub depth: usize,
+    /// Some question has a part that could match anywhere, even far from a row's own terms.
+    pub floating: bool,
+    /// Some assertion with a join bears on the questions.
+    pub joins: bool,
+}
 
 pub(super) struct Setting {
     pub views: Vec<View>,
@@ -39,7 +57,7 @@ impl Setting {
             censuses: Map::default(),
         };
         let mut interest = Interest::default();
-        questions.iter().for_each(|question| take_interest(catalog, &mut interest, question, false));
+        questions.iter().for_each(|question| take_interest(catalog, &mut interest, question));
         let mut linked = Set::default();
         while setting.widen(catalog, &mut interest, &mut linked) {}
 
@@ -86,9 +104,8 @@ impl Setting {
         let families = asked_families(catalog, interest);
         for (id, rule) in RuleId::enumerate(&catalog.logic.rules) {
             if Link::family(catalog, rule).is_some_and(|family| families.contains(&family)) && linked.insert(id) {
-                self.links.extend(
-                    Link::new(catalog, id).inspect(|link| take_interest(catalog, interest, &link.question, true)),
-                );
+                self.links
+                    .extend(Link::new(catalog, id).inspect(|link| take_interest(catalog, interest, &link.question)));
             }
         }
         for (id, conversion) in CorrespondenceId::enumerate(&catalog.model.correspondences) {
@@ -97,7 +114,7 @@ impl Setting {
                 && anchor.as_ref().is_none_or(|anchor| interest.asked.contains(&anchor.pred))
                 && let Some(question) = super::route::context(catalog, id)
             {
-                take_interest(catalog, interest, &question, false);
+                take_interest(catalog, interest, &question);
                 self.contexts.insert(id, question);
             }
         }
@@ -118,10 +135,11 @@ impl Setting {
                 catalog.family_of(object, atoms()).filter(|_| atoms().any(|atom| leading.contains(&atom.pred)))
             {
                 let census = self.censuses.entry(family).or_insert_with(|| census(catalog, family));
-                take_interest(catalog, interest, census, false);
+                take_interest(catalog, interest, census);
             }
         }
         interest.leading = catalog.leading_to(&interest.asked);
+        interest.joins = self.derivations.keys().any(|&rule| catalog.logic.rules[rule].origin == Origin::Assertion);
         let mut closer = Closer::new(catalog, interest);
         let mut found = Vec::new();
         for &id in catalog.deriving.iter().filter(|id| !self.derivations.contains_key(*id)) {
@@ -139,7 +157,7 @@ impl Setting {
                     .push((id, Normaliser::rule(catalog, rule, &rule.body, outputs.into_iter().collect(), Vec::new())));
             }
         }
-        found.iter().for_each(|(_, question)| take_interest(catalog, interest, question, true));
+        found.iter().for_each(|(_, question)| take_interest(catalog, interest, question));
         self.derivations.extend(found);
         before != (linked.len(), self.contexts.len(), self.derivations.len(), self.censuses.len())
     }
@@ -161,8 +179,8 @@ fn asked_families(catalog: &Catalog, interest: &Interest) -> Set<Family> {
     interest.positions.iter().filter_map(|&(pred, position)| catalog.family_at(pred, position)).collect()
 }
 
-/// A rule's question accepts an unknown object even as an output: its view passes the object on.
-fn take_interest(catalog: &Catalog, interest: &mut Interest, question: &Question, of_rule: bool) {
+/// An invented object can be given an identity, so it is accepted even where a variable must be known.
+fn take_interest(catalog: &Catalog, interest: &mut Interest, question: &Question) {
     for block in question.all_blocks() {
         let is_open = |var: Var| question.is_object(var) || !block.needed.contains(&var);
         for atom in &block.atoms {
@@ -182,19 +200,25 @@ fn take_interest(catalog: &Catalog, interest: &mut Interest, question: &Question
                 }));
             }
         }
-        let open: Set<Var> = block.atom_vars().filter(|&var| is_open(var)).collect();
-        interest.depth = interest.depth.max(open.len());
-        interest.floating |= floats(block, &|var| !is_open(var) || !of_rule && block.needed.contains(&var));
+        let (depth, floats) = reach(block, &|var| block.needed.contains(&var));
+        interest.depth =
+            interest.depth.max(depth + usize::from(block.needed.iter().any(|&var| question.is_object(var))));
+        interest.floating |= floats;
     }
 }
 
-/// Whether some connected atoms have no variable that ties them to a row's own terms.
-fn floats(block: &Block, is_tied: &dyn Fn(Var) -> bool) -> bool {
-    let in_conditions = block.conditions.iter().flat_map(Expr::vars);
-    let mut tied: Set<Var> = block.atom_vars().filter(|&var| is_tied(var)).chain(in_conditions).collect();
-    let mut loose: Vec<_> = block.atoms.iter().collect();
-    while let Some(place) = loose.iter().position(|atom| atom.args.iter().any(|var| tied.contains(var))) {
-        tied.extend(&loose.swap_remove(place).args);
+/// How many atoms away from a tied variable the farthest is, and whether some are not connected to one at all.
+fn reach(block: &Block, is_tied: &dyn Fn(Var) -> bool) -> (usize, bool) {
+    let mut tied: Set<Var> = block.atom_vars().filter(|&var| is_tied(var)).collect();
+    let mut loose: Vec<&Atom> = block.atoms.iter().collect();
+    let mut depth = 0;
+    loop {
+        let known = tied.len();
+        let next: Vec<&Atom> = loose.extract_if(.., |atom| atom.args.iter().any(|var| tied.contains(var))).collect();
+        tied.extend(next.into_iter().flat_map(|atom| &atom.args));
+        if tied.len() == known {
+            return (depth.max(loose.len()), !loose.is_empty());
+        }
+        depth += 1;
     }
-    !loose.is_empty()
 }

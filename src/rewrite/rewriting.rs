@@ -4,7 +4,7 @@ use crate::base::{Diagnostic, Map, Set, Span, Var};
 use crate::logic::RuleId;
 use crate::model::{CorrespondenceId, DomainId, SourceId, TargetId};
 
-use super::{Family, Identity, LinkShape, Question, QuestionId, Scope, View, ViewId};
+use super::{Family, Identity, LinkShape, Question, QuestionId, Scope, Stop, View, ViewId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Rewriting {
@@ -16,7 +16,7 @@ pub struct Rewriting {
     /// What each conversion looks up, for a question of each scope.
     pub contexts: Map<(CorrespondenceId, Scope), QuestionId>,
     /// The objects that `known` accepts, for each family and each state of merging.
-    pub censuses: Map<(Family, Option<CorrespondenceId>), QuestionId>,
+    pub censuses: Map<(Family, Option<Stop>), QuestionId>,
     pub identities: Map<Family, Identity>,
     pub links: Vec<AskedLink>,
     pub probes: Vec<Probe>,
@@ -43,8 +43,8 @@ pub struct Rewriting {
 pub struct AskedLink {
     pub rule: RuleId,
     pub family: Family,
-    /// It helps to merge objects as far as they are before this `one_to_one` match.
-    pub before: Option<CorrespondenceId>,
+    /// It helps to merge objects as far as this.
+    pub before: Option<Stop>,
     pub shape: LinkShape,
     pub question: QuestionId,
     /// For fillers, each single-valued identifier: an object, then its value.

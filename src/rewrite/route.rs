@@ -145,10 +145,10 @@ pub(super) fn context(catalog: &Catalog, id: CorrespondenceId) -> Option<Questio
     if let Program::Lookup(_) = conversion.program {
         body.push(Literal::Call(id, conversion.tuples.clone()));
     }
-    crate::model::visit_vars(&body, &mut |var| drop(bound.insert(var)));
+    crate::model::visit_vars(&body, &mut |var| _ = bound.insert(var));
     let mut read: Set<Var> = given.iter().chain(conversion.tuples.iter().flatten()).copied().collect();
     let local: Vec<Literal> = conversion.body.iter().filter(|literal| !is_looked_up(literal)).cloned().collect();
-    crate::model::visit_vars(&local, &mut |var| drop(read.insert(var)));
+    crate::model::visit_vars(&local, &mut |var| _ = read.insert(var));
     if let Program::Expressions(program) = &conversion.program {
         read.extend(program.iter().flat_map(|expr| expr.vars()));
     }

@@ -5,6 +5,7 @@ use crate::logic::{Fact, Guard, Head, RuleId, within};
 use crate::model::{Atom, Pred, SourceId, TargetId, Variable, Variables};
 
 use super::closure::Closer;
+use super::template::Cut;
 use super::{Catalog, Family, Supply};
 
 ids! {
@@ -22,8 +23,7 @@ pub struct View {
     pub facts: Vec<Fact>,
     /// What is known of its hidden values.
     pub bounds: Vec<(Guard, Expr)>,
-    /// Rules would have invented more than the limit allows.
-    pub truncated: bool,
+    pub cut: Option<Cut>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,7 +97,7 @@ impl View {
         let mut view = View::new(ViewOrigin::Source(id), &catalog.model.sources[id].variables, visibility);
         view.bounds.clone_from(&description.bounds);
         view.mark_bare(catalog, &description.facts);
-        view.truncated = !closer.close(&mut view, &[], &description.facts);
+        closer.close(&mut view, &[], &description.facts);
         view.add_asserted_bounds(catalog);
         view
     }
@@ -123,7 +123,7 @@ impl View {
             atoms.iter().map(|atom| Fact { guard: Guard::new(), atom: atom.clone() }).collect::<Vec<_>>()
         };
         view.mark_bare(catalog, &facts(&head.atoms));
-        view.truncated = !closer.close(&mut view, &facts(&rule.body.atoms), &facts(&head.atoms));
+        closer.close(&mut view, &facts(&rule.body.atoms), &facts(&head.atoms));
         view.add_asserted_bounds(catalog);
         view
     }
@@ -139,7 +139,7 @@ impl View {
     fn new(origin: ViewOrigin, variables: &Variables, visibility: impl Fn(Var) -> Visibility) -> View {
         let term = |var| Term { visibility: visibility(var), bare: false, inventor: None };
         let terms = (0..variables.len()).map(Var::new).map(term).collect();
-        View { origin, variables: variables.clone(), terms, facts: Vec::new(), bounds: Vec::new(), truncated: false }
+        View { origin, variables: variables.clone(), terms, facts: Vec::new(), bounds: Vec::new(), cut: None }
     }
 
     /// Adds what assertions say of the values that its facts hide.

@@ -121,7 +121,7 @@ impl<'a> Mediation<'a, '_> {
                     on.push(agree(own, slot, Op::Equal));
                     shared.extend_from_slice(slot);
                 }
-                None => drop(known.slots.insert(*var, slot.clone())),
+                None => _ = known.slots.insert(*var, slot.clone()),
             }
         }
         for literal in &conversion.body {

@@ -51,7 +51,7 @@ impl Mediation<'_, '_> {
 
     pub(super) fn probe(&mut self, probe: &Probe) {
         match *probe {
-            Probe::Conflicts(question) => drop(self.answers(question)),
+            Probe::Conflicts(question) => _ = self.answers(question),
             Probe::Breach(claim, question) => self.check_breach(claim, question),
             Probe::Inputs(conversion, ref inputs, question) => self.check_inputs(conversion, inputs, question),
         }
@@ -82,7 +82,10 @@ impl Mediation<'_, '_> {
             .iter()
             .filter(|((view, _), answers)| is_own(*view) && self.rewriting.questions[**answers].scope == *scope);
         for answers in results.map(|(_, &answers)| answers).collect::<crate::base::Set<_>>() {
-            rows = rows.join(JoinKind::Anti, self.later(answers, true).rows, Op::Equal);
+            let mut results = self.later(answers, true).rows;
+            // An unmerged object has another number there, so its inputs stand for it.
+            results.slots.retain(|&var, _| self.rewriting.questions[answers].unmerged != Some(var));
+            rows = rows.join(JoinKind::Anti, results, Op::Equal);
         }
         let inputs: Vec<Var> = inputs.iter().copied().filter(|var| rows.slots.contains_key(var)).collect();
         let values: Vec<(Name, Expr)> = inputs

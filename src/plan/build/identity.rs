@@ -3,7 +3,7 @@
 use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
 use crate::model::{CorrespondenceId, Pred};
 use crate::plan::{Column, Heading, JoinKind, Plan, Rel, StageId, Step, Summary};
-use crate::rewrite::{AskedLink, Family, KeyPart, LinkShape};
+use crate::rewrite::{AskedLink, Family, KeyPart, LinkShape, Stop};
 
 use super::Mediation;
 use super::rows::{Rows, agree, exprs};
@@ -42,8 +42,18 @@ impl<'a> Mediation<'a, '_> {
         self.id_shape(family).into_iter().map(heading).zip(id.iter().cloned()).collect()
     }
 
+    /// The least number of the object that `number` is merged into.
+    pub(super) fn merged(&mut self, rel: &mut Rel, family: Family, before: Option<Stop>, number: Expr) -> Expr {
+        let Some(stage) = self.merged_numbers(family, before) else { return number };
+        let name = self.id_shape(family).remove(0).0;
+        let number = self.builder.plan.extend(rel, name.clone(), number);
+        let (merges, cells) = self.builder.plan.scan(stage);
+        *rel = std::mem::replace(rel, Rel::Unit).join(JoinKind::Left, merges, number.clone().equals(cells[0].clone()));
+        self.builder.plan.extend(rel, name, Expr::first_of(vec![cells[1].clone(), number], Type::Integer))
+    }
+
     /// The stage that gives each linked number the least that it is merged with, if the family has links.
-    pub(super) fn merged_numbers(&mut self, family: Family, before: Option<CorrespondenceId>) -> Option<StageId> {
+    pub(super) fn merged_numbers(&mut self, family: Family, before: Option<Stop>) -> Option<StageId> {
         self.rewriting.links.iter().find(|link| (link.family, link.before) == (family, before))?;
         let entity = &self.model.schema.entities[family.0].name;
         Some(*self.components.entry((family, before)).or_insert_with(|| {
@@ -56,7 +66,7 @@ impl<'a> Mediation<'a, '_> {
         }))
     }
 
-    pub(super) fn define_components(&mut self, family: Family, before: Option<CorrespondenceId>, stage: StageId) {
+    pub(super) fn define_components(&mut self, family: Family, before: Option<Stop>, stage: StageId) {
         let ends = [self.builder.plan.column("one", Type::Integer), self.builder.plan.column("other", Type::Integer)];
         let mut inputs = Vec::new();
         let links: Vec<&'a AskedLink> =
@@ -98,9 +108,13 @@ impl<'a> Mediation<'a, '_> {
         let (mut groups, copies) =
             self.builder.plan.select(signed.clone(), columns.iter().map(|column| ("signature".into(), column.expr())));
         let (mut summaries, mut tests) = (Vec::new(), Vec::new());
+        let mut object = copies[0].expr();
+        if !link.identifiers.is_empty() {
+            object = self.merged(&mut groups, link.family, Some(Stop::Fillers), object);
+        }
         for &identifier in &link.identifiers {
             let Rows { rel, slots } = self.answers(identifier);
-            groups = groups.join(JoinKind::Left, rel, copies[0].expr().equals(slots[0][0].clone()));
+            groups = groups.join(JoinKind::Left, rel, object.clone().equals(slots[0][0].clone()));
             for cell in &slots[1] {
                 let cell = self.likeness(self.rewriting.questions[identifier].variables[Var(1)].domain, cell.clone());
                 let least = self.builder.plan.summarise(&mut summaries, "least", Summary::Min(cell.clone()));

@@ -22,7 +22,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::base::{Diagnostic, Map, Span, Value, Var};
 use crate::logic::Logic;
 use crate::model::{CorrespondenceId, Model, SourceId, Target, TargetId};
-use crate::rewrite::{Catalog, Family, QuestionId, Rewriting};
+use crate::rewrite::{Catalog, Family, QuestionId, Rewriting, Stop};
 
 use super::{Heading, Output, Plan, StageId, Step};
 use account::Unknowns;
@@ -101,7 +101,7 @@ struct Mediation<'a, 'b> {
     rewriting: &'a Rewriting,
     /// The stages that are named and will be built later, and whether each grows.
     stages: Map<QuestionId, (StageId, bool)>,
-    components: Map<(Family, Option<CorrespondenceId>), StageId>,
+    components: Map<(Family, Option<Stop>), StageId>,
     unknowns: Unknowns,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Builder<'a> {
             return self.apply_merging(target, &target.mergings[*clause], parts, explained);
         }
         // Every row of a table that is read is checked, whatever becomes of it.
-        rewriting.tables.iter().for_each(|&source| drop(self.source_rows(source)));
+        rewriting.tables.iter().for_each(|&source| _ = self.source_rows(source));
         let mut mediation = Mediation {
             model: self.model,
             builder: self,

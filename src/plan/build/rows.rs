@@ -46,7 +46,7 @@ impl Rows {
         for (var, slot) in other.slots {
             match self.slots.get(&var) {
                 Some(known) => on.push(agree(known, &slot, comparison.clone())),
-                None if matches!(kind, JoinKind::Inner | JoinKind::Left) => drop(self.slots.insert(var, slot)),
+                None if matches!(kind, JoinKind::Inner | JoinKind::Left) => _ = self.slots.insert(var, slot),
                 None => {}
             }
         }

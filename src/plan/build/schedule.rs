@@ -19,7 +19,7 @@ impl Builder<'_> {
         let inputs: Vec<Set<usize>> =
             steps.iter().flatten().map(|step| scanned(step).iter().map(|stage| filler[stage]).collect()).collect();
         let mut graph = DiGraph::<(), ()>::new();
-        steps.iter().for_each(|_| drop(graph.add_node(())));
+        steps.iter().for_each(|_| _ = graph.add_node(()));
         for (step, inputs) in inputs.iter().enumerate() {
             graph.extend_with_edges(inputs.iter().map(|&input| (NodeIndex::new(input), NodeIndex::new(step))));
         }

@@ -196,15 +196,11 @@ impl<'a> Mediation<'a, '_> {
             });
         }
         let number = passed_on.map_or_else(|| self.number(supplier, family, term), |slot| slot[0].clone());
-        let Some(stage) = (if unmerged { None } else { self.merged_numbers(family, supplier.scope.before) }) else {
-            return vec![number];
-        };
-        let rel = &mut supplier.table.rows.rel;
-        let name = supplier.view.variables[term].name.clone();
-        let number = self.builder.plan.extend(rel, name.clone(), number);
-        let (merges, cells) = self.builder.plan.scan(stage);
-        *rel = std::mem::replace(rel, Rel::Unit).join(JoinKind::Left, merges, number.clone().equals(cells[0].clone()));
-        vec![self.builder.plan.extend(rel, name, Expr::first_of(vec![cells[1].clone(), number], Type::Integer))]
+        vec![if unmerged {
+            number
+        } else {
+            self.merged(&mut supplier.table.rows.rel, family, supplier.scope.before, number)
+        }]
     }
 
     fn number(&mut self, supplier: &Supplier, family: Family, term: Var) -> Expr {
