@@ -85,7 +85,7 @@ impl Findings {
 fn absence(mut trials: Vec<Evidence>) -> Absence {
     let first_empty = trials.iter().position(|trial| trial.total == 0);
     let fails = first_empty.and_then(|place| trials.drain(place..).next()).map(|trial| trial.title);
-    let holds = trials.iter().map(|trial| trial.title.clone()).collect();
+    let holds = trials.iter().map(|trial| trial.title.clone()).dedup().collect();
     Absence { fails, holds, found: Evidence { title: String::new(), ..trials.pop().unwrap_or_default() } }
 }
 

@@ -26,8 +26,8 @@ pub(super) struct Leaf {
     pub givers: Vec<(Giver, Rel)>,
     /// Why subjects are lost, each with a stage of them.
     pub losses: Vec<(String, StageId)>,
-    /// Those of the stages that hold subjects of `rows`.
-    pub strays: Vec<StageId>,
+    /// Those of the stages that hold subjects of `rows`, each after the atoms that they find no partner in.
+    pub strays: Vec<(String, StageId)>,
 }
 
 impl Leaf {

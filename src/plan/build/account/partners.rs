@@ -55,32 +55,38 @@ impl Mediation<'_, '_> {
         });
         let mut wanting =
             vec![(format!("it joins no `{}`", partner.atoms), own.join(JoinKind::Anti, offered, Op::Equal))];
-        if partner.leaves_with(&shared).any(|leaf| !leaf.strays.is_empty()) {
-            let (mut lost, mut left) = (Vec::new(), Vec::new());
-            for leaf in partner.leaves_with(&shared) {
-                let mut rest = leaf.rows.clone();
-                for &stage in &leaf.strays {
-                    let (subjects, cells) = self.builder.plan.scan(stage);
-                    let same = agree(&leaf.subject, &cells, Op::Equal);
-                    let rel = leaf.rows.rel.clone().join(JoinKind::Semi, subjects.clone(), same.clone());
-                    lost.push(Rows { rel, ..leaf.rows.clone() });
-                    rest.rel = rest.rel.join(JoinKind::Anti, subjects, same);
-                }
-                left.push(rest);
-            }
-            let (lost, left) = (self.keys(question, lost, &shared), self.union(question, left, &shared));
-            let reason = format!("it joins only left-out rows of `{}`", partner.atoms);
-            wanting.push((reason, lost.join(JoinKind::Anti, left, Op::Equal)));
-        }
+        let reason = format!("it joins only left-out rows of `{}`", partner.atoms);
+        wanting.extend(self.stranded_keys(question, partner, &shared, &factor.atoms).map(|keys| (reason, keys)));
         for (reason, mut keys) in wanting {
             keys.rel = self.builder.plan.keep("unpartnered", "Keys that a join finds no partner for.".into(), keys.rel);
             for leaf in factor.leaves.iter_mut().filter(|leaf| shared.iter().all(|var| leaf.has(var))) {
                 let rows = leaf.rows.clone().join(JoinKind::Semi, keys.clone(), Op::Equal);
                 let lost = self.lost(rows.rel, &leaf.subject);
                 leaf.losses.push((reason.clone(), lost));
-                leaf.strays.push(lost);
+                leaf.strays.push((partner.atoms.clone(), lost));
             }
         }
+    }
+
+    /// The keys that only lost rows of the factor have. What it lost for want of the `asking` atoms is no news to them.
+    fn stranded_keys(&mut self, question: &Question, factor: &Factor, vars: &[Var], asking: &str) -> Option<Rows> {
+        let (mut lost, mut left) = (Vec::new(), Vec::new());
+        for leaf in factor.leaves_with(vars) {
+            let mut rest = leaf.rows.clone();
+            for (_, stage) in leaf.strays.iter().filter(|(wanted, _)| wanted != asking) {
+                let (subjects, cells) = self.builder.plan.scan(*stage);
+                let same = agree(&leaf.subject, &cells, Op::Equal);
+                let rel = leaf.rows.rel.clone().join(JoinKind::Semi, subjects.clone(), same.clone());
+                lost.push(Rows { rel, ..leaf.rows.clone() });
+                rest.rel = rest.rel.join(JoinKind::Anti, subjects, same);
+            }
+            left.push(rest);
+        }
+        if lost.is_empty() {
+            return None;
+        }
+        let (lost, left) = (self.keys(question, lost, vars), self.union(question, left, vars));
+        Some(lost.join(JoinKind::Anti, left, Op::Equal))
     }
 
     fn keys(&mut self, question: &Question, inputs: Vec<Rows>, vars: &[Var]) -> Rows {

@@ -93,12 +93,16 @@ impl<'a> Mediation<'a, '_> {
         let object = format!("{}({})", self.entity_name(merge), wording::name(self.model, question, merge.object));
         let title = if leading.is_empty() { object } else { wording::atoms(self.model, question, &leading) };
         self.attempt(search, title, search.found.clone().join(JoinKind::Inner, objects, Op::Equal));
+        // An optional reading cannot fail, but it helps to know the object by.
         later.sort_by_key(|(reading, _)| !reading.optional);
         for (reading, slot) in later {
             let is_there = if reading.optional { Expr::TRUE } else { slot[0].clone().present() };
             let rows = search.found.clone().filter(is_there);
             let rows = reading.value.into_iter().fold(rows, |rows, var| rows.bind(var, slot.clone()));
-            self.attempt(search, wording::atoms(self.model, question, std::slice::from_ref(&reading.atom)), rows);
+            let atom = std::slice::from_ref(&reading.atom);
+            let (required, optional) = if reading.optional { (&[][..], atom) } else { (atom, &[][..]) };
+            let title = wording::notation(self.model, question).atoms_and_optionals(required, optional).join(", ");
+            self.attempt(search, title, rows);
         }
     }
 

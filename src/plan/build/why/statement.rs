@@ -38,12 +38,17 @@ impl<'a> Mediation<'a, '_> {
         let (name, rule) = (self.model.schema.qualified(attribute), self.reconciliation(attribute));
         let is_averaged = self.model.schema.attributes[attribute].choices.contains(&Choice::Avg);
         let won = if rule.is_some() && !is_averaged { Expr::text("wins") } else { Expr::null(Type::Text) };
+        let lost = match rule {
+            None => "differs",
+            Some(_) if is_averaged => "weighed",
+            Some(_) => "passed over",
+        };
         let arms = vec![
             gift.slot[0].clone().null_test(),
             Expr::text("no value"),
             agree(&gift.slot, winner, Op::Equal),
             won,
-            Expr::text(if is_averaged { "weighed" } else { "passed over" }),
+            Expr::text(lost),
         ];
         Verdict {
             title: rule.map_or(name.clone(), |rule| format!("{name}, reconciled by {rule}")),
