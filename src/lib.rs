@@ -18,6 +18,7 @@
 //! ```
 
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "engine"), allow(dead_code, unused_imports, reason = "only the engine uses some of a plan"))]
 
 mod base;
 #[cfg(feature = "engine")]

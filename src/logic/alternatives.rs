@@ -55,14 +55,14 @@ impl Inclusions {
 /// the rows where no other remains. Returns whether a row can fit several.
 pub(super) fn combine(
     alternatives: Vec<Alternative>,
-    branches: &Vec<Branch>,
+    branches: &[Branch],
     variables: &Variables,
     inclusions: &Inclusions,
     whole: &mut Description,
 ) -> bool {
     let all: Vec<BranchId> = alternatives.iter().map(|alternative| alternative.branch).collect();
     let overlap = |one: BranchId, other: BranchId| {
-        one != other && solver::may_hold(&[branches[one].test.clone(), branches[other].test.clone()])
+        one != other && solver::may_hold(&[branches[one.index()].test.clone(), branches[other.index()].test.clone()])
     };
     let rivals: Vec<Vec<BranchId>> =
         all.iter().map(|&one| all.iter().copied().filter(|&other| overlap(one, other)).collect()).collect();
@@ -70,7 +70,7 @@ pub(super) fn combine(
 
     // Facts are the same if their atoms are, and their guards ask the same of a row.
     let likeness = |fact: &Fact| {
-        let tests: Vec<_> = fact.guard.iter().map(|&(branch, holds)| (&branches[branch].test, holds)).collect();
+        let tests: Vec<_> = fact.guard.iter().map(|&(branch, holds)| (&branches[branch.index()].test, holds)).collect();
         (fact.atom.clone(), tests)
     };
     let mut stated: Map<_, (Fact, Set<BranchId>)> = Map::default();

@@ -187,7 +187,7 @@ impl<'a> Writer<'a> {
 
     /// One inverse rule for each kind of row that speaks of the object.
     fn merge(&mut self, question: &Question, merge: &'a Merge) {
-        let mut rows: Map<(Occurrence, Vec<Expr>), Vec<(&Reading, &Entry)>> = Map::default();
+        let mut rows: Map<(Occurrence, Vec<Expr>), Vec<_>> = Map::default();
         for (reading, entry) in
             merge.readings.iter().flat_map(|reading| reading.entries.iter().map(move |entry| (reading, entry)))
         {

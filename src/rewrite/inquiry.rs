@@ -183,7 +183,7 @@ impl<'a> Inquiry<'a> {
             let (mut read, mut found) = (preds, Set::<CorrespondenceId>::default());
             while let Some(next) = conversions
                 .iter()
-                .find(|it| !it.gives.is_disjoint(&read) && !(found.contains(&it.id) && it.reads.is_subset(&read)))
+                .find(|it| !(it.gives.is_disjoint(&read) || found.contains(&it.id) && it.reads.is_subset(&read)))
             {
                 found.insert(next.id);
                 read.extend(&next.reads);

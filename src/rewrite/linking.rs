@@ -2,7 +2,7 @@
 
 use crate::base::{Map, Set, Var};
 use crate::logic::Origin;
-use crate::model::{Atom, AttributeId, CorrespondenceId, Literal, Pred, SourceId};
+use crate::model::{Atom, AttributeId, Literal, Pred, SourceId};
 
 use super::inquiry::Inquiry;
 use super::normalise::Normaliser;
@@ -133,7 +133,7 @@ impl Inquiry<'_> {
             for entry in question.all_blocks().flat_map(|block| block.cover.entries()) {
                 match question.unmerged.filter(|_| leaves.contains(&id)).and_then(|object| entry.supply(object)) {
                     Some(supply) if !self.may_repeat(question, entry.view, entry.facts[0]) => {
-                        drop(links_of.entry((entry.view, supply.term)).or_default().insert(id))
+                        links_of.entry((entry.view, supply.term)).or_default().insert(id);
                     }
                     _ => useful.extend(views[entry.view].source()),
                 }

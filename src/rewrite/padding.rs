@@ -13,7 +13,7 @@ impl Rewriter<'_> {
             return None;
         }
         if let [block] = &question.blocks[..]
-            && self.is_determined(question, block, &mut self.distinguishing(question, block))
+            && self.is_determined(block, &mut self.distinguishing(question, block))
         {
             return None;
         }
@@ -48,7 +48,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether `fixed` decides all that the block's optional parts are given.
-    fn is_determined(&self, question: &Question, block: &Block, fixed: &mut Set<Var>) -> bool {
+    fn is_determined(&self, block: &Block, fixed: &mut Set<Var>) -> bool {
         let is_single = |pred| self.catalog.model.schema.is_single(pred);
         while let Some(atom) = block.atoms.iter().find(|atom| {
             is_single(atom.pred)
@@ -69,7 +69,7 @@ impl Rewriter<'_> {
                             .iter()
                             .flat_map(Block::nested)
                             .any(|it| it.steps.iter().any(|step| matches!(step, Step::Optional(_))));
-                    let is_plain = matches!(&blocks[..], [inner] if self.is_determined(question, inner, fixed));
+                    let is_plain = matches!(&blocks[..], [inner] if self.is_determined(inner, fixed));
                     if has_optional && !(is_given && is_plain) {
                         return false;
                     }

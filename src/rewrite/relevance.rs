@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::base::{Expr, Map, Set, Var};
+use crate::base::{Map, Set, Var};
 use crate::logic::{Head, Origin, RuleId};
 use crate::model::{
     Atom, Choice, CorrespondenceId, CorrespondenceKind, EntityId, EntityKind, Literal, Pred, SourceId, Variable,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use crate::base::{Set, Var};
-use crate::model::{Chain, CorrespondenceId, CorrespondenceKind, DomainId, Literal, Model, Pred, Program};
+use crate::model::{Chain, CorrespondenceId, DomainId, Literal, Model, Pred, Program};
 
 use super::normalise::Normaliser;
 use super::relevance::Setting;

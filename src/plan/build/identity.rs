@@ -1,7 +1,7 @@
 //! Which objects are one: the shape of an identity, the links that merge numbered objects, the checks on shared keys.
 
 use crate::base::{Diagnostic, Expr, Name, Op, Type, Var};
-use crate::model::{CorrespondenceId, Pred};
+use crate::model::Pred;
 use crate::plan::{Column, Heading, JoinKind, Plan, Rel, StageId, Step, Summary};
 use crate::rewrite::{AskedLink, Family, KeyPart, LinkShape, Stop};
 
