@@ -141,7 +141,7 @@ impl<'a> Notation<'a> {
             Pred::Relationship(id) => quoted(&schema.relationships[id].name),
             Pred::Target(id) => quoted_table(&self.model.targets[id].name),
             Pred::InDomain(id) => quoted(&schema.domains[id].name),
-            Pred::Denied(number) => format!("denied{number}"),
+            Pred::Denied(number) => format!("stated_not{}", number + 1),
         }
     }
 }

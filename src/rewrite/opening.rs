@@ -92,9 +92,10 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
         // Another row may give the attribute, and with it the value that this one joins on.
         seeds.extend(seen.into_values().filter(|places| places.len() > 1 && places.iter().any(is_revealed)).flatten());
     }
-    let mut passes_values = false;
+    let mut deriving =
+        catalog.deriving.iter().map(|&id| &logic.rules[id]).filter(|rule| rule.origin == Origin::Assertion);
+    let passes_values = deriving.any(|rule| rule.variables.iter().any(|variable| variable.domain.is_some()));
     for rule in logic.rules.iter().filter(|rule| rule.origin == Origin::Assertion) {
-        passes_values |= rule.variables.iter().any(|variable| variable.domain.is_some());
         if let Head::Equal(one, other) = rule.head {
             let equated = rule
                 .body

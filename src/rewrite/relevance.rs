@@ -24,6 +24,8 @@ pub(super) struct Interest {
     pub open: HashSet<(Pred, usize)>,
     /// The most atoms that lie between an unknown and the nearest variable that must be known.
     pub depth: usize,
+    /// The positions by which a question leads on to an unknown, each with how many more atoms may follow.
+    pub onward: HashMap<(Pred, usize), usize>,
     /// Some question has a part that could match anywhere, even far from a row's own terms.
     pub floating: bool,
     /// Some assertion with a join bears on the questions.
@@ -200,25 +202,40 @@ fn take_interest(catalog: &Catalog, interest: &mut Interest, question: &Question
                 }));
             }
         }
-        let (depth, floats) = reach(block, &|var| block.needed.contains(&var));
-        interest.depth =
-            interest.depth.max(depth + usize::from(block.needed.iter().any(|&var| question.is_object(var))));
-        interest.floating |= floats;
+        take_reach(interest, question, block);
     }
 }
 
-/// How many atoms away from a tied variable the farthest is, and whether some are not connected to one at all.
-fn reach(block: &Block, is_tied: &dyn Fn(Var) -> bool) -> (usize, bool) {
-    let mut tied: Set<Var> = block.atom_vars().filter(|&var| is_tied(var)).collect();
+/// Walks outward from the variables that must be known.
+fn take_reach(interest: &mut Interest, question: &Question, block: &Block) {
+    let mut tied: Set<Var> = block.needed.iter().copied().collect();
     let mut loose: Vec<&Atom> = block.atoms.iter().collect();
-    let mut depth = 0;
+    let mut levels: Vec<Vec<(Pred, usize)>> = Vec::new();
+    let positions = |atoms: &[&Atom], keep: &dyn Fn(Var) -> bool| -> Vec<(Pred, usize)> {
+        atoms
+            .iter()
+            .flat_map(|atom| (0..atom.args.len()).filter(|&at| keep(atom.args[at])).map(|at| (atom.pred, at)))
+            .collect()
+    };
+    // An object that must be known may be an invented one, which then has the rest of the block beyond it.
+    levels.extend(
+        Some(positions(&loose, &|var| tied.contains(&var) && question.is_object(var)))
+            .filter(|level| !level.is_empty()),
+    );
     loop {
-        let known = tied.len();
         let next: Vec<&Atom> = loose.extract_if(.., |atom| atom.args.iter().any(|var| tied.contains(var))).collect();
-        tied.extend(next.into_iter().flat_map(|atom| &atom.args));
-        if tied.len() == known {
-            return (depth.max(loose.len()), !loose.is_empty());
+        let level = positions(&next, &|var| !tied.contains(&var));
+        if level.is_empty() {
+            break;
         }
-        depth += 1;
+        levels.push(level);
+        tied.extend(next.into_iter().flat_map(|atom| &atom.args));
+    }
+    interest.floating |= !loose.is_empty();
+    interest.depth = interest.depth.max(levels.len()).max(loose.len());
+    for (beyond, level) in levels.into_iter().rev().enumerate() {
+        level.into_iter().for_each(|at| {
+            _ = interest.onward.entry(at).and_modify(|most| *most = beyond.max(*most)).or_insert(beyond)
+        });
     }
 }

@@ -137,12 +137,17 @@ impl<'a> Chase<'a> {
             if nearest >= self.interest.depth || !self.is_visible(&atom) {
                 continue;
             }
-            for &term in &atom.args {
+            for (position, &term) in atom.args.iter().enumerate() {
                 // Rules with joins may follow inventions any distance, so only a cycle counts against the depth.
                 let is_free = self.interest.joins
                     && self.template.inventors[term.index()]
                         .is_some_and(|(rule, _)| !self.catalog.inventing_cycles.contains(&rule));
-                let distance = nearest + usize::from(!is_free);
+                let least = match self.interest.onward.get(&(atom.pred, position)) {
+                    _ if self.interest.joins || self.interest.floating => 0,
+                    Some(beyond) => self.interest.depth - beyond,
+                    None => continue,
+                };
+                let distance = least.max(nearest + usize::from(!is_free));
                 if distance < self.distances[term.index()] {
                     self.distances[term.index()] = distance;
                     facts.extend(&self.facts_with[term.index()]);

@@ -17,6 +17,7 @@ mod names;
 mod pairing;
 mod relationships;
 mod scope;
+mod size;
 mod source;
 mod target;
 #[cfg(test)]
@@ -51,6 +52,9 @@ pub fn resolve(texts: &Texts) -> (Model, Vec<Diagnostic>) {
     declared.mergings.iter().for_each(|merging| resolver.merging(merging));
     let sources = declared.sources.iter().filter_map(|source| resolver.source(source)).collect();
     resolver.model.sources = sources;
+    if resolver.diagnostics.iter().all(|diagnostic| !diagnostic.is_error()) {
+        resolver.diagnostics.extend(size::check(&resolver.model));
+    }
     resolver.finish()
 }
 

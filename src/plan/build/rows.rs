@@ -65,6 +65,31 @@ pub(super) fn exprs(columns: &[Column]) -> Vec<Expr> {
     columns.iter().map(|column| column.expr()).collect()
 }
 
+/// A database may inline a column wherever it is used, which doubles with each step of a chain. Past this many parts,
+/// the chain so far is kept in a stage.
+const MAX_INLINED: usize = 300;
+
+/// Whether the expression, with the definitions of its columns spelled out, has at most `parts` parts.
+fn fits_inlined(mut rel: &Rel, expr: &Expr, parts: &mut usize) -> bool {
+    let Some(left) = parts.checked_sub(1) else { return false };
+    *parts = left;
+    let var = match expr {
+        Expr::Const(..) => return true,
+        Expr::Call(_, args, _) => return args.iter().all(|arg| fits_inlined(rel, arg, parts)),
+        Expr::Var(var, _) => *var,
+    };
+    loop {
+        rel = match rel {
+            Rel::Project(input, cells) => match cells.iter().rfind(|(own, _)| *own == var) {
+                Some((_, definition)) if definition != expr => return fits_inlined(input, definition, parts),
+                _ => input,
+            },
+            Rel::Filter(input, _) | Rel::Join(_, input, ..) => input,
+            _ => return true,
+        }
+    }
+}
+
 /// The operations that make new columns, and so need the plan's names.
 impl Plan {
     pub(super) fn column(&mut self, name: impl Into<Name>, ty: Type) -> Column {
@@ -90,6 +115,13 @@ impl Plan {
             return expr;
         }
         let added = self.column(name, expr.ty());
+        if !expr.vars().is_empty() && !fits_inlined(rel, &expr, &mut { MAX_INLINED }) && !matches!(rel, Rel::Scan(..)) {
+            *rel = self.keep(
+                "so_far",
+                "Values that further ones are computed from.".into(),
+                std::mem::replace(rel, Rel::Unit),
+            );
+        }
         let kept = rel.columns().into_iter().map(|column| (column.var, column.expr()));
         let cells = kept.chain([(added.var, expr)]).collect();
         *rel = std::mem::replace(rel, Rel::Unit).project(cells);
