@@ -4,11 +4,11 @@ use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::base::{Expr, Map, Op, Set, Type, Var};
-use crate::logic::{Computation, Guard, Origin, solver, within};
+use crate::base::{Expr, Map, Set, Var};
+use crate::logic::{Guard, Origin, solver, within};
 use crate::model::{Atom, Pred, SourceId};
 
-use super::closure::covers;
+use super::conditions::sufficient_test;
 use super::exposure::Class;
 use super::{Block, Question, Rewriter, Sight, Supply, View, ViewId, ViewOrigin};
 
@@ -216,131 +216,5 @@ impl<'a> Buckets<'a> {
         }
         // A value that fails a condition may still win a reconciliation, so merging weighs its own entries.
         merged || self.rewriter.may_pass(self.question, self.block, entry)
-    }
-}
-
-/// A test on shown values under which `test` holds of hidden ones, from bounds such as `hidden > shown`.
-fn sufficient_test(view: &View, known: &[Expr], test: &Expr) -> Expr {
-    let is_shown = |expr: &Expr| !expr.vars().iter().any(|&term| view.is_hidden(term));
-    let mut options = Vec::new();
-    for bound in known {
-        let Expr::Call(Op::Equal | Op::Less | Op::LessOrEqual | Op::Greater | Op::GreaterOrEqual, sides, _) = bound
-        else {
-            continue;
-        };
-        for (hidden, shown) in [(&sides[0], &sides[1]), (&sides[1], &sides[0])] {
-            let Some(hidden) =
-                hidden.as_var().filter(|&term| view.is_hidden(term) && is_shown(shown) && !shown.vars().is_empty())
-            else {
-                continue;
-            };
-            let at_bound =
-                test.substitute(&mut |term, ty| if term == hidden { shown.clone() } else { Expr::Var(term, ty) });
-            let candidates = [loosened(&at_bound, shown, 1), loosened(&at_bound, shown, 0), Some(at_bound.clone())];
-            let suffices = |candidate: &Expr| {
-                is_shown(candidate) && solver::implies(&[known, std::slice::from_ref(candidate)].concat(), test)
-            };
-            options.extend(candidates.into_iter().flatten().find(suffices));
-        }
-    }
-    Expr::any(options)
-}
-
-/// The comparison with equality allowed, and with its integer constant `slack` steps further out.
-fn loosened(test: &Expr, bound: &Expr, slack: i64) -> Option<Expr> {
-    let Expr::Call(op, sides, _) = test else { return None };
-    let (op, step) = match op {
-        Op::Less | Op::LessOrEqual => (Op::LessOrEqual, slack),
-        Op::Greater | Op::GreaterOrEqual => (Op::GreaterOrEqual, -slack),
-        _ => return None,
-    };
-    let limit = match &sides[1] {
-        _ if slack == 0 => sides[1].clone(),
-        Expr::Const(crate::base::Value::Integer(limit), _) if sides[0] == *bound => {
-            Expr::integer(limit.checked_add(step)?)
-        }
-        _ => return None,
-    };
-    Some(sides[0].clone().compare(op, limit))
-}
-
-impl Rewriter<'_> {
-    /// Whether a row of the entry can meet its guard and the conditions that it has left to test.
-    pub(super) fn may_pass(&self, question: &Question, block: &Block, entry: &Entry) -> bool {
-        let term_of = |var| entry.supply(var).map(|supply| supply.term);
-        let mut tests: Vec<Expr> = entry
-            .conditions
-            .iter()
-            .filter_map(|&place| self.in_view_terms(question, entry, &block.conditions[place], &term_of))
-            .collect();
-        let view = &self.setting.views[entry.view];
-        for (var, supply) in
-            entry.bindings.iter().filter(|(_, supply)| supply.route.is_none() && !view.is_object(supply.term))
-        {
-            let first = entry.supply(*var).filter(|first| first.route.is_none() && first.term != supply.term);
-            tests.extend(
-                first.map(|first| self.term_value(view, first.term).equals(self.term_value(view, supply.term))),
-            );
-        }
-        tests.is_empty() && entry.guard.len() < 2 || solver::may_hold(&[self.premises(entry), tests].concat())
-    }
-
-    /// A condition of the question, said of the view's terms, if the view has its values as the question reads them.
-    fn in_view_terms(
-        &self,
-        question: &Question,
-        entry: &Entry,
-        test: &Expr,
-        term_of: &dyn Fn(Var) -> Option<Var>,
-    ) -> Option<Expr> {
-        let (view, schema) = (&self.setting.views[entry.view], &self.catalog.model.schema);
-        let representation = |domain: Option<_>| domain.map(|domain| schema.representation(domain));
-        let is_as_read = |&var: &Var| {
-            term_of(var).is_some_and(|term| {
-                representation(view.variables[term].domain) == representation(question.variables[var].domain)
-            }) && entry.supply(var).is_none_or(|supply| supply.route.is_none())
-        };
-        test.vars().iter().all(is_as_read).then(|| test.rename(|var| term_of(var).unwrap_or(var)))
-    }
-
-    /// What is true of every row that the entry reads.
-    fn premises(&self, entry: &Entry) -> Vec<Expr> {
-        let (view, model) = (&self.setting.views[entry.view], self.catalog.model);
-        let bounds = view.bounds.iter().filter(|(guard, _)| covers(guard, &entry.guard));
-        let mut known: Vec<Expr> = bounds.map(|(_, bound)| bound.clone()).collect();
-        if let Some(source) = view.source() {
-            let description = self.catalog.logic.description(source);
-            known.extend(
-                model.sources[source].filter.iter().chain(description.conditions.iter().map(|(test, _)| test)).cloned(),
-            );
-            known.extend(description.tests(&entry.guard));
-            for (_, var, how) in description.computed.iter().filter(|(guard, ..)| covers(guard, &entry.guard)) {
-                if let Computation::Expr(constant @ Expr::Const(value, _)) = how
-                    && *value != crate::base::Value::Null
-                {
-                    known.push(self.term_value(view, *var).equals(constant.clone()));
-                }
-            }
-        }
-        for atom in
-            entry.facts.iter().map(|&fact| &view.facts[fact].atom).filter(|atom| !matches!(atom.pred, Pred::Target(_)))
-        {
-            for (position, &term) in atom.args.iter().enumerate() {
-                let (variable, value) = (&view.variables[term], self.term_value(view, term));
-                // A value that is cleansed first need not be in its domain yet.
-                let domain = variable.domain.filter(|&domain| {
-                    view.is_hidden(term) || model.cleansers(domain, (atom.pred, position)).is_empty()
-                });
-                known.extend(domain.and_then(|domain| model.schema.domain_condition(domain, &value)));
-                known.extend(
-                    variable.constant.clone().map(|constant| value.clone().equals(Expr::Const(constant, value.ty()))),
-                );
-            }
-        }
-        known
-    }
-
-    fn term_value(&self, view: &View, term: Var) -> Expr {
-        Expr::Var(term, self.catalog.model.schema.type_of(&view.variables[term]).unwrap_or(Type::Text))
     }
 }

@@ -7,7 +7,7 @@ use crate::logic::{Conjunction, Head, Origin};
 use crate::model::{Notation, Pred, quoted_table};
 
 use super::template::{Cut, MAX_INVENTIONS};
-use super::{Block, Catalog, Question, Rewriter, Rewriting, Step, ViewOrigin};
+use super::{Block, Catalog, Question, Rewriter, Rewriting, Step, View, ViewOrigin};
 
 pub(super) fn caveats(rewriter: &Rewriter, question: &Question) -> Set<String> {
     let (model, views) = (rewriter.catalog.model, &rewriter.setting.views);
@@ -44,6 +44,11 @@ pub(super) fn caveats(rewriter: &Rewriter, question: &Question) -> Set<String> {
             who(views[view].origin),
             views[view].variables[term].name
         ));
+    }
+    if question.all_blocks().any(|block| compares_bounded_value(rewriter, block)) {
+        caveats.insert(
+            "a bound on a hidden value is compared only with constants and with values of its own row".to_owned(),
+        );
     }
     caveats.extend(coverings(rewriter, question));
     if question.all_blocks().filter(|block| tests_hidden_value(rewriter, block)).count() > 1 {
@@ -94,15 +99,25 @@ fn coverings(rewriter: &Rewriter, question: &Question) -> Vec<String> {
 }
 
 fn tests_hidden_value(rewriter: &Rewriter, block: &Block) -> bool {
-    let tested: Set<_> =
-        block.conditions.iter().flat_map(Expr::vars).filter(|var| !block.needed.contains(var)).collect();
+    hides_any(rewriter, block, &block.conditions.iter().flat_map(Expr::vars).collect(), &|_, _| true)
+}
+
+fn compares_bounded_value(rewriter: &Rewriter, block: &Block) -> bool {
+    let compared = block.conditions.iter().map(Expr::vars).filter(|vars| !vars.iter().all_equal()).flatten().collect();
+    hides_any(rewriter, block, &compared, &|view, term| {
+        view.bounds.iter().any(|(_, bound)| bound.vars().contains(&term))
+    })
+}
+
+/// Whether a view hides one of these variables, which need not be known, in a term that `counts`.
+fn hides_any(rewriter: &Rewriter, block: &Block, vars: &Set<Var>, counts: &dyn Fn(&View, Var) -> bool) -> bool {
     block.atoms.iter().any(|atom| {
         rewriter.setting.facts_of(atom.pred).iter().any(|&(view, fact)| {
             let view = &rewriter.setting.views[view];
-            atom.args
-                .iter()
-                .zip(&view.facts[fact].atom.args)
-                .any(|(var, &term)| tested.contains(var) && view.is_hidden(term))
+            let mut pairs = atom.args.iter().zip(&view.facts[fact].atom.args);
+            pairs.any(|(var, &term)| {
+                vars.contains(var) && !block.needed.contains(var) && view.is_hidden(term) && counts(view, term)
+            })
         })
     })
 }

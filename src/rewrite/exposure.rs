@@ -4,7 +4,6 @@ use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
 use crate::base::{Map, Set, Var};
-use crate::logic::Origin;
 use crate::model::{Atom, CorrespondenceKind, Pred};
 
 use super::relevance::Setting;
@@ -120,7 +119,13 @@ pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Que
             exposed.extend(demands.flat_map(|demand| hidden.meeting(&demand)));
         }
     }
-    shortfall.values.extend(passed_on(catalog, setting).iter().flat_map(|demand| hidden.meeting(demand)));
+    for (rule, var) in &setting.passed_on {
+        for Demand(places) in Demand::all(&setting.derivations[rule], *var) {
+            shortfall
+                .values
+                .extend(hidden.meeting(&Demand(places.into_iter().map(|place| Place { known: 0, ..place }).collect())));
+        }
+    }
     for (id, view) in setting.views.iter_mut().enumerate().map(|(place, view)| (ViewId::new(place), view)) {
         let mut terms = entangled(catalog, view);
         terms.extend(
@@ -129,35 +134,6 @@ pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Que
         expose_with_fillers(catalog, (id, view), terms, &mut shortfall);
     }
     shortfall
-}
-
-/// What assertions ask of the values that they pass on to where an unknown would do.
-fn passed_on(catalog: &Catalog, setting: &Setting) -> Vec<Demand> {
-    let mut open = setting.open.clone();
-    let mut pending: Vec<(&View, &Question, Var)> = Vec::new();
-    for (id, view) in ViewId::enumerate(&setting.views) {
-        let is_asserted =
-            matches!(view.origin, ViewOrigin::Rule(rule) if catalog.logic.rules[rule].origin == Origin::Assertion);
-        if let Some(question) = setting.derivation(id).filter(|_| is_asserted) {
-            pending.extend(
-                question.outputs.iter().filter(|&&var| !question.is_object(var)).map(|&var| (view, question, var)),
-            );
-        }
-    }
-    let mut demands = Vec::new();
-    loop {
-        let arrives = |(view, _, var): &mut (&View, &Question, Var)| {
-            view.atoms().flat_map(|atom| places_in(atom, *var, |_| false)).any(|place| open.contains(&place.at))
-        };
-        let passing: Vec<_> = pending.extract_if(.., arrives).collect();
-        if passing.is_empty() {
-            return demands;
-        }
-        for Demand(places) in passing.into_iter().flat_map(|(_, question, var)| Demand::all(question, var)) {
-            open.extend(places.iter().map(|place| place.at));
-            demands.push(Demand(places.into_iter().map(|place| Place { known: 0, ..place }).collect()));
-        }
-    }
 }
 
 /// The objects of which one row says several things that are best gathered by object.

@@ -8,6 +8,7 @@ mod bucket;
 mod catalog;
 mod caveats;
 mod closure;
+mod conditions;
 mod cover;
 mod exposure;
 mod identity;

@@ -1,8 +1,8 @@
 //! `not A` is certain where A would contradict something: a denial, or a complete table that lacks its row.
 
 use crate::base::{Expr, Map, Op, Set, Span, Var};
-use crate::logic::{Conjunction, Head, Origin, RuleId};
-use crate::model::{Atom, Cardinality, Literal, Pred, SourceId, Variables, visit_vars};
+use crate::logic::{Conjunction, Head, Origin, Rule, RuleId};
+use crate::model::{Atom, Cardinality, Literal, Pred, SourceId, Variable, Variables, visit_vars};
 
 use super::normalise::Normaliser;
 use super::{Block, Step};
@@ -59,6 +59,9 @@ impl Normaliser<'_> {
                 Head::False => {
                     bodies.extend(self.residues(supposition, &rule.body, &rule.variables).into_iter().map(|it| it.body))
                 }
+                Head::Equal(one, other) if matches!(rule.origin, Origin::Key(_)) => {
+                    bodies.extend(self.rivals(supposition, rule, [*one, *other]))
+                }
                 Head::Equal(one, other) => {
                     let Some(ty) = self.catalog.model.schema.type_of(&rule.variables[*one]) else { continue };
                     let mut differing = rule.body.clone();
@@ -91,6 +94,34 @@ impl Normaliser<'_> {
                 }
                 Head::All(_) | Head::OneOf(_) => {}
             }
+        }
+        bodies
+    }
+
+    /// A supposed object that a key makes one with a known object cannot differ from it in a single-valued attribute.
+    fn rivals(&mut self, supposition: &Supposition, key: &Rule, objects: [Var; 2]) -> Vec<Vec<Literal>> {
+        let schema = &self.catalog.model.schema;
+        let mut bodies = Vec::new();
+        for atom in supposition
+            .atoms
+            .iter()
+            .filter(|atom| schema.is_single(atom.pred) && key.body.atoms.iter().all(|part| part.pred != atom.pred))
+        {
+            let variable = Variable { constant: None, ..self.variables[atom.args[1]].clone() };
+            let Some(ty) = schema.type_of(&variable).filter(|_| self.is_wildcard(atom.args[0])) else { continue };
+            let values = [0, 1].map(|side| Var::new(key.variables.len() + side));
+            let mut differing = key.body.clone();
+            differing.atoms.extend([0, 1].map(|side| Atom::new(atom.pred, [objects[side], values[side]])));
+            differing.conditions.push(Expr::Var(values[0], ty).compare(Op::NotEqual, Expr::Var(values[1], ty)));
+            let is_supposed = |own: &Atom| own.args[0] == objects[0];
+            let image = |own: &Atom| {
+                is_supposed(own)
+                    .then(|| supposition.atoms.iter().find(|it| it.pred == own.pred && it.args[0] == atom.args[0]))
+                    .flatten()
+            };
+            let matching: Vec<Option<&Atom>> = differing.atoms.iter().map(image).collect();
+            let variables = [&key.variables[..], &[variable.clone(), variable]].concat();
+            bodies.extend(self.residue(&differing, &variables, &matching).map(|residue| residue.body));
         }
         bodies
     }

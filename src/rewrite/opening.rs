@@ -54,7 +54,14 @@ pub(super) fn open_values(catalog: &Catalog) -> Option<Model> {
             .open(&mut source.body);
     }
     for target in &mut model.targets {
-        Opener::new(&opened, &mut target.variables, target.columns.len(), &[&target.body], true).open(&mut target.body);
+        // One alternative may need the value of a variable that another only joins on.
+        let alternatives = match &mut target.body[..] {
+            [Literal::Or(alternatives)] => &mut alternatives[..],
+            _ => std::slice::from_mut(&mut target.body),
+        };
+        for body in alternatives {
+            Opener::new(&opened, &mut target.variables, target.columns.len(), &[body], true).open(body);
+        }
     }
     for assertion in &mut model.assertions {
         let sides: Vec<&Body> = [&assertion.left].into_iter().chain(&assertion.right).collect();
@@ -96,6 +103,22 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
         catalog.deriving.iter().map(|&id| &logic.rules[id]).filter(|rule| rule.origin == Origin::Assertion);
     let passes_values = deriving.any(|rule| rule.variables.iter().any(|variable| variable.domain.is_some()));
     for rule in logic.rules.iter().filter(|rule| rule.origin == Origin::Assertion) {
+        if let Head::All(head) = &rule.head {
+            let given = rule.body.vars();
+            let mut invented: Map<Var, Set<Position>> = Map::default();
+            for (at, var) in head.atoms.iter().flat_map(positions_in) {
+                let variable = &rule.variables[var];
+                if variable.domain.is_some() && variable.constant.is_none() && !given.contains(&var) {
+                    invented.entry(var).or_default().insert(at);
+                }
+            }
+            seeds.extend(
+                invented
+                    .into_values()
+                    .filter(|places| places.len() > 1 && places.iter().any(|at| model.schema.is_single(at.0)))
+                    .flatten(),
+            );
+        }
         if let Head::Equal(one, other) = rule.head {
             let equated = rule
                 .body
@@ -120,7 +143,7 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
     seeds
 }
 
-/// Adds the positions that share an unknown with these: in a source that hides it, or in a rule that passes it on.
+/// Adds the positions that share an unknown with these: in a source that hides it, a rule that passes it on, or a join.
 fn spread(catalog: &Catalog, mut positions: Set<Position>) -> Set<Position> {
     if positions.is_empty() {
         return positions;
@@ -149,6 +172,13 @@ fn spread(catalog: &Catalog, mut positions: Set<Position>) -> Set<Position> {
             }
             Head::OneOf(_) | Head::False => {}
         }
+    }
+    for target in &catalog.model.targets {
+        let mut atoms = Vec::new();
+        visit_literals(&target.body, &mut |literal| {
+            atoms.extend(if let Literal::Atom(atom) = literal { Some(atom) } else { None })
+        });
+        gather(atoms, &|var| (var.index() >= target.columns.len()).then_some(var));
     }
     loop {
         let reached: Vec<Position> =

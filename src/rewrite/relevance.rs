@@ -41,8 +41,8 @@ pub(super) struct Setting {
     /// What the body of each conversion between representations asks, if it has atoms.
     pub contexts: Map<CorrespondenceId, Question>,
     pub links: Vec<Link>,
-    /// The positions in which some question accepts an unknown.
-    pub open: HashSet<(Pred, usize)>,
+    /// The values that assertions pass on to where an unknown would do.
+    pub passed_on: Set<(RuleId, Var)>,
     /// For each family that a source refers to with `known`, the question of which objects there are.
     pub censuses: Map<Family, Question>,
 }
@@ -55,7 +55,7 @@ impl Setting {
             derivations: Map::default(),
             contexts: Map::default(),
             links: Vec::new(),
-            open: HashSet::new(),
+            passed_on: Set::default(),
             censuses: Map::default(),
         };
         let mut interest = Interest::default();
@@ -80,7 +80,7 @@ impl Setting {
                 setting.facts.entry(atom.pred).or_default().push((id, place));
             }
         }
-        Setting { open: interest.open, ..setting }
+        setting
     }
 
     pub fn facts_of(&self, pred: Pred) -> &[(ViewId, usize)] {
@@ -102,7 +102,7 @@ impl Setting {
 
     /// Takes in the rules that what is asked so far calls for. Returns whether there were any.
     fn widen(&mut self, catalog: &Catalog, interest: &mut Interest, linked: &mut Set<RuleId>) -> bool {
-        let before = (linked.len(), self.contexts.len(), self.derivations.len(), self.censuses.len());
+        let before = (linked.len(), self.contexts.len(), self.censuses.len(), self.passed_on.len());
         let families = asked_families(catalog, interest);
         for (id, rule) in RuleId::enumerate(&catalog.logic.rules) {
             if Link::family(catalog, rule).is_some_and(|family| families.contains(&family)) && linked.insert(id) {
@@ -144,24 +144,49 @@ impl Setting {
         interest.joins = self.derivations.keys().any(|&rule| catalog.logic.rules[rule].origin == Origin::Assertion);
         let mut closer = Closer::new(catalog, interest);
         let mut found = Vec::new();
-        for &id in catalog.deriving.iter().filter(|id| !self.derivations.contains_key(*id)) {
+        for &id in &catalog.deriving {
             let rule = &catalog.logic.rules[id];
             let Head::All(head) = &rule.head else { continue };
-            if head.atoms.iter().any(|atom| interest.leading.contains(&atom.pred))
-                && !View::of_rule(catalog, &mut closer, id).facts.is_empty()
-            {
-                let given = rule.body.vars();
-                let is_given = |var: &Var| given.contains(var) && rule.variables[*var].constant.is_none();
-                // A conversion's inputs tell which of them it has no result for.
-                let inputs = rule.body.calls.last().into_iter().flat_map(|(_, tuples)| tuples[0].iter().copied());
-                let outputs: Set<Var> = head.vars().into_iter().chain(inputs).filter(is_given).collect();
-                found
-                    .push((id, Normaliser::rule(catalog, rule, &rule.body, outputs.into_iter().collect(), Vec::new())));
+            if !head.atoms.iter().any(|atom| interest.leading.contains(&atom.pred)) {
+                continue;
+            }
+            let view = View::of_rule(catalog, &mut closer, id);
+            // A value that no asked fact holds need not be known. A conversion's inputs tell what it has no result for.
+            let held = view
+                .atoms()
+                .flat_map(|atom| atom.args.iter().copied())
+                .chain(view.bounds.iter().flat_map(|(_, test)| test.vars()));
+            let called = rule
+                .body
+                .calls
+                .last()
+                .into_iter()
+                .flat_map(|(_, tuples)| head.vars().into_iter().chain(tuples.concat()));
+            let (given, known) = (rule.body.vars(), self.derivations.get(&id).map(|question| &question.outputs));
+            let used: Set<Var> = known.into_iter().flatten().copied().chain(called).chain(held).collect();
+            let outputs: Vec<Var> =
+                used.into_iter().filter(|var| given.contains(var) && rule.variables[*var].constant.is_none()).collect();
+            let arrives = |var: &Var| {
+                view.atoms().any(|atom| {
+                    atom.args.iter().enumerate().any(|(at, arg)| arg == var && interest.open.contains(&(atom.pred, at)))
+                })
+            };
+            let values =
+                outputs.iter().filter(|&&var| rule.origin == Origin::Assertion && rule.variables[var].domain.is_some());
+            self.passed_on.extend(values.filter(|var| arrives(var)).map(|&var| (id, var)));
+            if !view.facts.is_empty() && known != Some(&outputs) {
+                found.push((id, Normaliser::rule(catalog, rule, &rule.body, outputs, Vec::new())));
+            }
+        }
+        let has_found = !found.is_empty();
+        for &(rule, var) in &self.passed_on {
+            for atom in &catalog.logic.rules[rule].body.atoms {
+                interest.open.extend((0..atom.args.len()).filter(|&at| atom.args[at] == var).map(|at| (atom.pred, at)));
             }
         }
         found.iter().for_each(|(_, question)| take_interest(catalog, interest, question));
         self.derivations.extend(found);
-        before != (linked.len(), self.contexts.len(), self.derivations.len(), self.censuses.len())
+        has_found || before != (linked.len(), self.contexts.len(), self.censuses.len(), self.passed_on.len())
     }
 }
 

@@ -126,7 +126,14 @@ impl<'a> Rewriter<'a> {
         };
         block.cover = cover;
         let mut bound: Set<Var> = outer.iter().copied().chain(block.joined_vars()).collect();
+        // What only a part with no cover would have given is null, and nothing joins on it.
+        let mut unknown: Set<Var> = Set::default();
         for mut step in std::mem::take(&mut block.steps) {
+            let promised = step.binds();
+            if matches!(step, Step::Unless(_)) && step.vars().iter().any(|var| unknown.contains(var)) {
+                return false;
+            }
+            drop_joins_on(&mut step, &unknown);
             let is_certain = !matches!(step, Step::Unless(_)) || step.blocks().iter().all(|inner| self.can_list(inner));
             if let Step::Any(blocks) | Step::Optional(blocks) | Step::Unless(blocks) = &mut step {
                 blocks.retain_mut(|inner| {
@@ -150,6 +157,7 @@ impl<'a> Rewriter<'a> {
                     block.steps.push(step);
                 }
             }
+            unknown.extend(promised.into_iter().filter(|var| !bound.contains(var)));
         }
         self.absorb_optionals(block, outer);
         true
@@ -235,6 +243,17 @@ impl<'a> Rewriter<'a> {
 
     pub fn is_exhausted(&self) -> bool {
         self.steps.get() > MAX_STEPS
+    }
+}
+
+fn drop_joins_on(step: &mut Step, unknown: &Set<Var>) {
+    if let Step::Any(blocks) | Step::Optional(blocks) = step {
+        let is_denied =
+            |step: &Step| matches!(step, Step::Unless(_)) && step.vars().iter().any(|var| unknown.contains(var));
+        blocks.retain(|block| {
+            !block.joined_vars().any(|var| unknown.contains(&var)) && !block.steps.iter().any(is_denied)
+        });
+        blocks.iter_mut().flat_map(|block| &mut block.steps).for_each(|inner| drop_joins_on(inner, unknown));
     }
 }
 

@@ -1,12 +1,17 @@
 //! Anything with rows that state facts: a source, a rule that derives facts, or another target.
 
-use crate::base::{Expr, Map, Var, ids};
-use crate::logic::{Fact, Guard, Head, RuleId, within};
+use std::borrow::Cow;
+
+use crate::base::{Expr, Map, Set, Var, ids};
+use crate::logic::{BranchId, Fact, Guard, Head, RuleId, within};
 use crate::model::{Atom, Pred, SourceId, TargetId, Variable, Variables};
 
 use super::closure::Closer;
 use super::template::Cut;
 use super::{Catalog, Family, Supply};
+
+/// The most facts that are drawn from what undecided alternatives have in common.
+const MAX_SHARED_FACTS: usize = 64;
 
 ids! {
     ViewId => View;
@@ -96,8 +101,13 @@ impl View {
         let visibility = |var: Var| if description.shown[var.index()] { Visibility::Shown } else { Visibility::Hidden };
         let mut view = View::new(ViewOrigin::Source(id), &catalog.model.sources[id].variables, visibility);
         view.bounds.clone_from(&description.bounds);
-        view.mark_bare(catalog, &description.facts);
-        closer.close(&mut view, &[], &description.facts);
+        let mut facts = Cow::from(&description.facts);
+        for (guard, alternatives) in description.choices.iter().filter(|_| description.undecided) {
+            let shared = view.generalise(catalog, &description.facts, guard, alternatives);
+            facts.to_mut().extend(shared.into_iter().map(|atom| Fact { guard: guard.clone(), atom }));
+        }
+        view.mark_bare(catalog, &facts);
+        closer.close(&mut view, &[], &facts);
         view.add_asserted_bounds(catalog);
         view
     }
@@ -140,6 +150,35 @@ impl View {
         let term = |var| Term { visibility: visibility(var), bare: false, inventor: None };
         let terms = (0..variables.len()).map(Var::new).map(term).collect();
         View { origin, variables: variables.clone(), terms, facts: Vec::new(), bounds: Vec::new(), cut: None }
+    }
+
+    /// What every alternative says in its own terms: where they name different ones, some hidden term stands for either.
+    fn generalise(&mut self, catalog: &Catalog, facts: &[Fact], guard: &Guard, alternatives: &[BranchId]) -> Vec<Atom> {
+        let says = |&branch: &BranchId| -> Set<Atom> {
+            let applies = |test: &(BranchId, bool)| {
+                guard.contains(test) || alternatives.contains(&test.0) && test.1 == (test.0 == branch)
+            };
+            let own = facts.iter().filter(|fact| {
+                fact.guard.iter().all(applies) && fact.guard.iter().any(|test| alternatives.contains(&test.0))
+            });
+            own.flat_map(|fact| catalog.implied(&fact.atom).chain([fact.atom.clone()])).collect()
+        };
+        let both = |ones: Set<Atom>, others: Set<Atom>| {
+            let mut either: Map<(Var, Var), Var> = Map::default();
+            let mut term = |(&one, &other): (&Var, &Var)| match one == other {
+                true => one,
+                false => *either.entry((one, other)).or_insert_with(|| {
+                    self.variables.push(Variable { name: "_".into(), constant: None, ..self.variables[one].clone() });
+                    self.terms.push(Term { visibility: Visibility::Hidden, bare: false, inventor: None });
+                    Var::new(self.terms.len() - 1)
+                }),
+            };
+            let alike = itertools::iproduct!(&ones, &others)
+                .filter(|(one, other)| one.pred == other.pred)
+                .take(MAX_SHARED_FACTS);
+            alike.map(|(one, other)| Atom::new(one.pred, one.args.iter().zip(&other.args).map(&mut term))).collect()
+        };
+        alternatives.iter().map(says).reduce(both).into_iter().flatten().collect()
     }
 
     /// Adds what assertions say of the values that its facts hide.
