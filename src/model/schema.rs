@@ -185,6 +185,10 @@ impl Schema {
         self.keys.iter().any(|key| key.attributes.contains(&attribute))
     }
 
+    pub fn is_mandatory(&self, pred: Pred) -> bool {
+        matches!(pred, Pred::Attribute(id) if self.attributes[id].cardinality == Cardinality::One && self.entities[self.attributes[id].entity].kind == EntityKind::Declared)
+    }
+
     pub fn is_a(&self, entity: EntityId, ancestor: EntityId) -> bool {
         self.entities[entity].ancestors.contains(&ancestor)
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::base::{Expr, Op, Set, Var};
 use crate::logic::{Conjunction, Head, Origin};
-use crate::model::{Notation, Pred, quoted_table};
+use crate::model::{Atom, Literal, Notation, Pred, Target, quoted_table, visit_literals};
 
 use super::template::{Cut, MAX_INVENTIONS};
 use super::{Block, Catalog, Question, Rewriter, Rewriting, Step, View, ViewOrigin};
@@ -58,6 +58,22 @@ pub(super) fn caveats(rewriter: &Rewriter, question: &Question) -> Set<String> {
         );
     }
     caveats
+}
+
+/// `not` of a single-valued attribute is certain where the object has another value, but objects are not told apart.
+pub(super) fn denied_objects(catalog: &Catalog, target: &Target) -> Option<String> {
+    let mut found = None;
+    visit_literals(&target.body, &mut |literal| {
+        let Literal::Not(atoms, _) = literal else { return };
+        let is_open = |atom: &&Atom| {
+            catalog.model.schema.is_single(atom.pred)
+                && catalog.family_at(atom.pred, 1).is_some()
+                && target.variables[atom.args[1]].name != "_"
+        };
+        found = found.or(atoms.iter().find(is_open).map(|atom| atom.pred));
+    });
+    let name = Notation::new(catalog.model, &target.variables).pred(found?);
+    Some(format!("`not` is not concluded from {name} being another object"))
 }
 
 /// The coverings of which each alternative would add something that the question asks for.

@@ -110,6 +110,16 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
                 let variable = &rule.variables[var];
                 if variable.domain.is_some() && variable.constant.is_none() && !given.contains(&var) {
                     invented.entry(var).or_default().insert(at);
+                } else if variable.domain.is_some()
+                    && model.schema.is_single(at.0)
+                    && !catalog.sources_stating(at.0).is_empty()
+                {
+                    // What a table states of this attribute reveals the unknown value that the rule passes to it.
+                    let origins =
+                        rule.body.atoms.iter().flat_map(positions_in).filter(|(_, own)| *own == var).map(|(at, _)| at);
+                    let may_be_unknown = |at: &Position| hidden.contains(at) || model.schema.is_mandatory(at.0);
+                    seeds
+                        .extend(origins.clone().all(|at| may_be_unknown(&at)).then_some(origins).into_iter().flatten());
                 }
             }
             seeds.extend(
@@ -251,7 +261,7 @@ fn add_holder(schema: &mut Schema, domain: DomainId) -> AttributeId {
     value
 }
 
-fn positions_in(atom: &Atom) -> impl Iterator<Item = (Position, Var)> {
+fn positions_in(atom: &Atom) -> impl Iterator<Item = (Position, Var)> + Clone {
     atom.args.iter().enumerate().map(|(position, &var)| ((atom.pred, position), var))
 }
 

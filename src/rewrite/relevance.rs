@@ -22,7 +22,7 @@ pub(super) struct Interest {
     positions: Set<(Pred, usize)>,
     /// The positions in which some question accepts an unknown.
     pub open: HashSet<(Pred, usize)>,
-    /// The most atoms that lie between an unknown and the nearest variable that must be known.
+    /// One more than the most atoms that lie between an unknown and the nearest variable that must be known.
     pub depth: usize,
     /// The positions by which a question leads on to an unknown, each with how many more atoms may follow.
     pub onward: HashMap<(Pred, usize), usize>,
@@ -242,11 +242,9 @@ fn take_reach(interest: &mut Interest, question: &Question, block: &Block) {
             .flat_map(|atom| (0..atom.args.len()).filter(|&at| keep(atom.args[at])).map(|at| (atom.pred, at)))
             .collect()
     };
-    // An object that must be known may be an invented one, which then has the rest of the block beyond it.
-    levels.extend(
-        Some(positions(&loose, &|var| tied.contains(&var) && question.is_object(var)))
-            .filter(|level| !level.is_empty()),
-    );
+    // An object that must be known may be an invented one, and once it is merged any question may lead on from it.
+    let objects = positions(&loose, &|var| tied.contains(&var) && question.is_object(var));
+    interest.onward.extend(objects.into_iter().map(|at| (at, usize::MAX)));
     loop {
         let next: Vec<&Atom> = loose.extract_if(.., |atom| atom.args.iter().any(|var| tied.contains(var))).collect();
         let level = positions(&next, &|var| !tied.contains(&var));
@@ -257,7 +255,7 @@ fn take_reach(interest: &mut Interest, question: &Question, block: &Block) {
         tied.extend(next.into_iter().flat_map(|atom| &atom.args));
     }
     interest.floating |= !loose.is_empty();
-    interest.depth = interest.depth.max(levels.len()).max(loose.len());
+    interest.depth = interest.depth.max(1 + levels.len().max(loose.len()));
     for (beyond, level) in levels.into_iter().rev().enumerate() {
         level.into_iter().for_each(|at| {
             _ = interest.onward.entry(at).and_modify(|most| *most = beyond.max(*most)).or_insert(beyond)

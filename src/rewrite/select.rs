@@ -4,7 +4,7 @@ use crate::base::{Diagnostic, Map, Set, Var};
 use crate::model::{SourceId, Target, TargetId};
 use crate::reason::Reasoner;
 
-use super::caveats::{caveats, quadratic_matches};
+use super::caveats::{caveats, denied_objects, quadratic_matches};
 use super::inquiry::Inquiry;
 use super::normalise::Normaliser;
 use super::rewriter::MAX_STEPS;
@@ -156,6 +156,7 @@ impl<'a> TargetRewriter<'a> {
             );
         }
         found.caveats = &tables.caveats | &quadratic_matches(self.catalog, &found);
+        found.caveats.extend(denied_objects(self.catalog, target));
         Rewriting {
             views: rewriter.setting.views,
             identities: rewriter.identities,

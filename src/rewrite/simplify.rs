@@ -41,6 +41,8 @@ impl Simplifier<'_> {
         self.defer_mandatory(block, &|var| !is_firm(var) && in_nested.contains(var) && !soft.contains(var));
 
         let own: Set<Var> = block.atom_vars().collect();
+        let in_nested: Set<Var> = block.steps.iter().flat_map(Step::vars).collect();
+        let is_kept = |var: &Var| is_kept(var) || in_nested.contains(var);
         // An object can always be given a number, but a hidden value cannot be given.
         let is_needed = |var: &Var| is_firm(var) || self.variables[*var].domain.is_none() && in_nested.contains(var);
         (block.needed, block.soft) = own.iter().copied().filter(is_kept).partition(is_needed);
@@ -170,7 +172,15 @@ impl Simplifier<'_> {
                 && block.atom_vars().chain(in_conditions).filter(|&var| var == atom.args[1]).count() == 1
             {
                 let atom = std::mem::replace(&mut block.atoms[place], membership);
-                deferred.push(Step::Optional(vec![Block { atoms: vec![atom], ..Block::default() }]));
+                let mut users: Vec<&mut Step> =
+                    block.steps.iter_mut().filter(|step| step.vars().contains(&atom.args[1])).collect();
+                // Inside its only user, a row that hides the value can still give it.
+                if let [only] = &mut users[..] {
+                    let uses = only.blocks_mut().iter_mut().filter(|inner| inner.vars().contains(&atom.args[1]));
+                    uses.for_each(|inner| inner.atoms.push(atom.clone()));
+                } else {
+                    deferred.push(Step::Optional(vec![Block { atoms: vec![atom], ..Block::default() }]));
+                }
             }
         }
         block.steps.splice(0..0, deferred);

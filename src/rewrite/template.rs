@@ -144,7 +144,7 @@ impl<'a> Chase<'a> {
                         .is_some_and(|(rule, _)| !self.catalog.inventing_cycles.contains(&rule));
                 let least = match self.interest.onward.get(&(atom.pred, position)) {
                     _ if self.interest.joins || self.interest.floating => 0,
-                    Some(beyond) => self.interest.depth - beyond,
+                    Some(beyond) => self.interest.depth.saturating_sub(*beyond),
                     None => continue,
                 };
                 let distance = least.max(nearest + usize::from(!is_free));

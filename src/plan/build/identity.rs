@@ -7,7 +7,7 @@ use crate::rewrite::{AskedLink, Family, KeyPart, LinkShape, Stop};
 
 use super::Mediation;
 use super::rows::{Rows, agree, exprs};
-use super::supply::PLACES;
+use super::supply::{ANONYMOUS, PLACES};
 
 impl<'a> Mediation<'a, '_> {
     /// The cells that identify an object of the family.
@@ -116,7 +116,14 @@ impl<'a> Mediation<'a, '_> {
             let Rows { rel, slots } = self.answers(identifier);
             groups = groups.join(JoinKind::Left, rel, object.clone().equals(slots[0][0].clone()));
             for cell in &slots[1] {
-                let cell = self.likeness(self.rewriting.questions[identifier].variables[Var(1)].domain, cell.clone());
+                let question = &self.rewriting.questions[identifier];
+                let family = self.builder.catalog.family_of(Var(1), question.atoms());
+                // Two objects that nothing identifies may well be one.
+                let is_known = match family.filter(|&family| self.rewriting.key(family).is_none()) {
+                    Some(_) => cell.clone().compare(Op::Less, Expr::integer(ANONYMOUS)),
+                    None => Expr::TRUE,
+                };
+                let cell = self.likeness(question.variables[Var(1)].domain, cell.clone()).only_if(is_known);
                 let least = self.builder.plan.summarise(&mut summaries, "least", Summary::Min(cell.clone()));
                 tests.push(
                     least
