@@ -87,6 +87,9 @@ impl Diagnosis {
         match (atom.pred, gap.found.first()) {
             _ if is_optional => format!("{what} comes only from optional columns, which may be null"),
             _ if gap.found.is_empty() || has_anchor(&gap.atoms) && !has_anchor(&gap.found) => in_no_source(),
+            (_, Some(first)) if self.is_unlinked && teller.name(first) == what => {
+                format!("nothing links {what} to another that it has")
+            }
             (_, Some(first)) if self.is_unlinked => {
                 format!("nothing links {what} to {}", teller.name(first))
             }

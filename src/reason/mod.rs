@@ -54,6 +54,7 @@ pub struct Reasoner<'m> {
     source_cases: Lazy<Option<Vec<Query>>>,
     targets: Lazy<Option<(Shape, Vec<Query>)>>,
     steps: Cell<usize>,
+    verdict_steps: usize,
 }
 
 impl<'m> Reasoner<'m> {
@@ -79,7 +80,23 @@ impl<'m> Reasoner<'m> {
         }
         let (laws, targets) = (lazy(logic.rules.len()), lazy(model.targets.len()));
         let (tables, source_cases) = (lazy(model.sources.len()), lazy(model.sources.len()));
-        Reasoner { model, logic, readers, asserted, laws, tables, source_cases, targets, steps: Cell::new(0) }
+        Reasoner {
+            model,
+            logic,
+            readers,
+            asserted,
+            laws,
+            tables,
+            source_cases,
+            targets,
+            steps: Cell::new(0),
+            verdict_steps: verdict::STEPS,
+        }
+    }
+
+    /// With a smaller budget for each verdict.
+    pub fn within(self, steps: usize) -> Self {
+        Self { verdict_steps: steps.min(self.verdict_steps), ..self }
     }
 
     /// What all questions so far have spent.

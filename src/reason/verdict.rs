@@ -18,7 +18,7 @@ use crate::base::{Set, Var};
 use crate::model::{CorrespondenceId, CorrespondenceKind, Literal, SourceId, TargetId};
 
 /// The budget of one verdict, and what each alternative and optional part of the target adds to it.
-const STEPS: usize = 8_000_000;
+pub(super) const STEPS: usize = 8_000_000;
 const STEPS_FOR_EACH_CASE: usize = 50_000;
 
 /// What a rewriting can draw on.
@@ -52,7 +52,7 @@ impl Reasoner<'_> {
         };
         let counts = |query: &&Query| reach.alternatives.as_ref().is_none_or(|some| some.contains(&query.alternative));
 
-        let mut inquiry = Inquiry::new(self, STEPS + STEPS_FOR_EACH_CASE * cases.len());
+        let mut inquiry = Inquiry::new(self, self.verdict_steps + STEPS_FOR_EACH_CASE * cases.len());
         for id in shape.unfolded.iter().chain([&target]) {
             collect_preds(&self.model.targets[*id].body, &mut inquiry.asked);
         }

@@ -13,6 +13,9 @@ use super::proposal::{PROGRAM, Proposal, Writer};
 const WORK_FOR_EACH_TABLE: usize = 200;
 const WORK_FOR_EACH_FACT: usize = 20;
 
+/// A proposal whose proof takes more than this is not taken to make the target equivalent.
+const VERDICT_STEPS: usize = 500_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Goal {
     Rows,
@@ -58,6 +61,7 @@ impl Designer<'_> {
             return None;
         }
         let designer = Designer::new(&texts, &model, &logic);
+        let designer = Designer { reasoner: designer.reasoner.within(VERDICT_STEPS), ..designer };
         let study = designer.study(target);
         Some((designer.goals(&study), designer.work(&study)))
     }

@@ -21,6 +21,9 @@ use crate::base::{Expr, Map, Set, Value};
 
 use crate::model::{DomainId, Pred, Range};
 
+/// What moving a fact from one node to another counts for.
+const MOVING_STEPS: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(u32);
 
@@ -217,6 +220,7 @@ impl<'a> World<'a> {
         let (kept, gone) = if rank(one) < rank(other) { (one, other) } else { (other, one) };
         let facts = std::mem::take(&mut self.entry_mut(gone).facts);
         let facts: Vec<u32> = facts.into_iter().filter(|&id| self.is_current(&self.facts[id as usize])).collect();
+        self.inquiry.spend(MOVING_STEPS * facts.len());
         let depth = self.entry(gone).depth.min(self.entry(kept).depth);
         self.entry_mut(kept).depth = depth;
         self.entry_mut(gone).parent = kept;
