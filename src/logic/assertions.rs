@@ -35,7 +35,7 @@ fn assertion_rules(assertion: &Assertion) -> Result<Vec<Rule>, Diagnostic> {
     let span = assertion.span;
     let right = assertion.right.as_ref().map(|right| cases(right, span)).transpose()?;
     let mut rules = Vec::new();
-    for Case { holds: body, .. } in cases(&assertion.left, span)? {
+    for body in bodies(&assertion.left, span)? {
         let parts = match right.as_deref() {
             None => vec![(body, Head::False)],
             Some([only]) => consequences(assertion, body, only.clone())?,
@@ -135,7 +135,7 @@ fn correspondence_rules(model: &Model, id: CorrespondenceId) -> Result<Vec<Rule>
         _ => return Ok(Vec::new()),
     };
     let (span, mut rules) = (correspondence.span, Vec::new());
-    for Case { holds: mut body, .. } in cases(&correspondence.body, span)? {
+    for mut body in bodies(&correspondence.body, span)? {
         body.calls.push((id, correspondence.tuples.clone()));
         let variables = &correspondence.variables;
         let rule =
@@ -155,6 +155,11 @@ fn identifications(schema: &Schema, derived: &[Atom]) -> Set<Atom> {
             parts.map(|atom| Atom::new(Pred::Entity(key.entity), [atom.args[0]]))
         })
         .collect()
+}
+
+/// The ways through a body that has no `not` and no `x = y`.
+pub(super) fn bodies(body: &[Literal], span: Span) -> Result<Vec<Conjunction>, Diagnostic> {
+    Ok(cases(body, span)?.into_iter().map(|case| case.holds).collect())
 }
 
 fn cases(body: &[Literal], span: Span) -> Result<Vec<Case>, Diagnostic> {

@@ -2,6 +2,7 @@
 
 mod alternatives;
 mod assertions;
+mod bridges;
 mod describe;
 mod description;
 mod rule;
@@ -14,8 +15,8 @@ pub use rule::*;
 
 use std::sync::OnceLock;
 
-use crate::base::Diagnostic;
-use crate::model::{Model, SourceId};
+use crate::base::{Diagnostic, Set};
+use crate::model::{AttributeId, DomainId, Model, SourceId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Logic {
@@ -24,6 +25,8 @@ pub struct Logic {
     pub descriptions: Vec<Description>,
     /// The rule that gives each [`crate::model::Pred::Denied`] its meaning. Its first atom is that predicate's.
     pub denials: Vec<RuleId>,
+    /// The parts of keys that a match compares across two representations.
+    pub bridges: Set<(AttributeId, [DomainId; 2])>,
     /// Declarations that have no rule form.
     pub refusals: Vec<Diagnostic>,
     /// The same model with some hidden values made objects, if the rewriter has found that it must follow them.
@@ -38,6 +41,7 @@ pub fn lower(model: &Model) -> Logic {
         let description = describe::describe(model, id, &inclusions, &mut logic);
         logic.descriptions.push(description);
     }
+    bridges::add_rules(model, &mut logic);
     logic
 }
 

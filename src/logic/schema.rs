@@ -68,7 +68,7 @@ fn attribute_rules(schema: &Schema, id: AttributeId, rules: &mut Vec<Rule>) {
     }
 }
 
-fn key_rule(schema: &Schema, id: KeyId) -> Rule {
+pub(super) fn key_rule(schema: &Schema, id: KeyId) -> Rule {
     let key = &schema.keys[id];
     let objects = ["x", "y"].map(|name| (name.into(), Range::Object(key.entity)));
     let parts =

@@ -47,8 +47,12 @@ impl<'a> RowText<'a> {
                 Some((parts, names)) => parts.iter().zip(names).for_each(|(part, name)| self.bind(part, name)),
                 None => {
                     self.bind(supply, self.names.get(*var));
-                    objects
-                        .extend((self.view.term(supply.term).visibility == Visibility::Exposed).then_some(supply.term));
+                    // A key's own rule says in its head how the object is identified.
+                    let is_said = question.unmerged == Some(*var)
+                        && block.calls.is_empty()
+                        && block.atoms.iter().all(|atom| atom.args[0] == *var);
+                    let is_exposed = self.view.term(supply.term).visibility == Visibility::Exposed;
+                    objects.extend((is_exposed && !is_said).then_some(supply.term));
                 }
             }
         }

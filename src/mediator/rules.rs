@@ -282,7 +282,13 @@ impl<'a> Writer<'a> {
         };
         self.question(question, Some(comment), &|names| match link.shape {
             LinkShape::Pair | LinkShape::OneToOne(_) => format!("{} = {}", names.get(object), names.get(others[0])),
-            _ => format!("identify([{}], {})", others.iter().map(|&var| names.get(var)).join(", "), names.get(object)),
+            LinkShape::Fillers(id) => {
+                let filled = Atom::new(Pred::Attribute(id), [others[0], object]);
+                Notation::with_names(self.catalog.model, |var| names.get(var)).atoms(&[filled]).concat()
+            }
+            LinkShape::Signature => {
+                format!("identify([{}], {})", others.iter().map(|&var| names.get(var)).join(", "), names.get(object))
+            }
         });
     }
 }

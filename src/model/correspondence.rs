@@ -2,7 +2,7 @@
 
 use crate::base::{DataFile, Expr, Name, Span, Var, ids};
 
-use super::{Atom, Body, DomainId, Literal, Variables, visit_vars};
+use super::{Atom, Body, DomainId, Literal, Schema, Variables, visit_vars};
 
 ids! {
     CorrespondenceId => Correspondence;
@@ -64,11 +64,21 @@ impl Correspondence {
         }
     }
 
-    /// The domain whose equality it replaces, if it matches one value with another of the same domain.
-    pub fn matched_domain(&self) -> Option<DomainId> {
+    /// The two representations, if it matches one value with one of another.
+    pub fn bridged(&self, schema: &Schema) -> Option<[DomainId; 2]> {
+        let [one, other] = self.matched_pair()?.map(|domain| schema.representation(domain));
+        (one != other).then_some([one, other])
+    }
+
+    pub fn matched_pair(&self) -> Option<[DomainId; 2]> {
         let (CorrespondenceKind::MatchValues, [left, right]) = (&self.kind, &self.tuples[..]) else { return None };
         let ([left], [right]) = (&left[..], &right[..]) else { return None };
-        self.variables[*left].domain.filter(|domain| self.variables[*right].domain == Some(*domain))
+        Some([self.variables[*left].domain?, self.variables[*right].domain?])
+    }
+
+    /// The domain whose equality it replaces, if it matches one value with another of the same domain.
+    pub fn matched_domain(&self) -> Option<DomainId> {
+        self.matched_pair().filter(|[one, other]| one == other).map(|[domain, _]| domain)
     }
 }
 

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use crate::base::{Map, Set, Var};
 use crate::logic::Origin;
-use crate::model::{CorrespondenceId, CorrespondenceKind, Pred};
+use crate::model::{AttributeId, CorrespondenceId, CorrespondenceKind, DomainId, Pred};
 
 use super::exposure::Class;
 use super::{Gap, Question, QuestionId, Rewriter, Rewriting, Scope, Sight, Stop, Supply, ViewId, ViewOrigin};
@@ -134,6 +134,17 @@ impl<'a> Inquiry<'a> {
             self.wanted.extend(rewriter.classes.of((view, supply.term)).map(|class| (class, scope.before)));
             let Some(route) = &supply.route else { continue };
             let origin = rewriter.setting.views[view].origin;
+            // Each side of a bridge reads only the values that are spelled its way.
+            let is_bridged = |(attribute, sides): &(AttributeId, [DomainId; 2])| {
+                rewriter.setting.views[view].facts[supply.fact].atom.pred == Pred::Attribute(*attribute)
+                    && [route.from, route.to]
+                        .iter()
+                        .all(|&end| sides.contains(&rewriter.catalog.model.schema.representation(end)))
+            };
+            if supply.is_gap() && scope.sight == Sight::Linking && rewriter.catalog.logic.bridges.iter().any(is_bridged)
+            {
+                continue;
+            }
             if supply.is_gap() {
                 self.found.gaps.insert(Gap { view: origin, term: supply.term, from: route.from, to: route.to });
             }

@@ -95,8 +95,8 @@ fn idle(correspondences: &[Option<Correspondence>], called: &HashSet<usize>) -> 
         diagnostics.extend(match (&found.kind, first) {
             _ if called.contains(&index) => None,
             (Kind::Function, _) => Some(unused("say which attributes its variables fill, after `:-`")),
-            (Kind::MatchValues, None) => {
-                Some(unused("match two values of one domain, or say which attributes its variables fill, after `:-`"))
+            (Kind::MatchValues, None) if found.matched_pair().is_none() => {
+                Some(unused("match one value with another, or say which attributes its variables fill, after `:-`"))
             }
             (_, Some(first)) if first != found.span => {
                 let error = Diagnostic::error("two matches say when values of one domain are the same");
