@@ -1,7 +1,9 @@
 //! Assertions, deriving conversions and object matches as rules.
 
 use crate::base::{Diagnostic, Expr, Op, Set, Span, Var};
-use crate::model::{Assertion, Atom, CorrespondenceId, CorrespondenceKind, EntityKind, Literal, Model, Pred, Schema};
+use crate::model::{
+    Assertion, Atom, CorrespondenceId, CorrespondenceKind, EntityKind, Literal, Model, Pred, Schema, visit_literals,
+};
 
 use super::{Conjunction, Head, Logic, Origin, Rule};
 
@@ -127,6 +129,19 @@ fn correspondence_rules(model: &Model, id: CorrespondenceId) -> Result<Vec<Rule>
             (Origin::Conversion(id), vec![Head::All(Conjunction::of(atoms))])
         }
         CorrespondenceKind::Reconcile(atoms) => {
+            let mut replaces = false;
+            visit_literals(&correspondence.body, &mut |literal| {
+                let (Literal::Atom(read) | Literal::StatedBy(read, _)) = literal else { return };
+                replaces |= atoms.iter().any(|given| (given.pred, given.args[0]) == (read.pred, read.args[0]));
+            });
+            if !replaces {
+                return Err(Diagnostic::error(format!(
+                    "`{}` reads no value of the attribute that it gives, on the same object",
+                    correspondence.name
+                ))
+                .at(correspondence.span, "")
+                .help("to choose among objects, use `reconcile Entity.attribute by prefer(...)` or `latest(...)`"));
+            }
             (Origin::Reconciliation(id), vec![Head::All(Conjunction::of(atoms.clone()))])
         }
         CorrespondenceKind::MatchObjects { objects, .. } => {

@@ -26,7 +26,7 @@ use std::cell::OnceCell;
 
 use crate::base::{Diagnostic, Set, Texts};
 use crate::logic::Logic;
-use crate::model::{Atom, Literal, Model, SourceId, TargetId, visit_literals};
+use crate::model::{self, Atom, Literal, Model, SourceId, TargetId, visit_literals};
 use crate::reason::{self, Choice, Reach, Reasoner};
 use crate::rewrite::{Block, Catalog, NodeKind, Rewriting, Tables, TargetRewriter};
 
@@ -91,6 +91,9 @@ impl<'a> Designer<'a> {
                 .reasoner
                 .choose_tables(target, &Reach { tables: preferred.into_iter().collect(), lost, alternatives: None });
         }
+        if let Some(complete) = &mut choice.complete {
+            complete.extend(self.overruling(&rewriting, complete));
+        }
         if !choice.answered.is_empty() || choice.complete.is_some() {
             let is_chosen = |source| choice.complete.as_ref().is_none_or(|complete| complete.contains(&source));
             let mut tables = rewriter.select_for(&choice.remainder, &is_chosen);
@@ -119,6 +122,30 @@ impl<'a> Designer<'a> {
     fn stating(&self, atoms: &[Atom]) -> Set<SourceId> {
         let leading = self.catalog.leading_to(&atoms.last().map(|atom| atom.pred).into_iter().collect());
         leading.into_iter().flat_map(|pred| self.catalog.sources_stating(pred)).copied().collect()
+    }
+
+    /// The other tables whose value a `reconcile` could let win over those of the `chosen` ones.
+    fn overruling(&self, rewriting: &Rewriting, chosen: &[SourceId]) -> Set<SourceId> {
+        let merges = rewriting.questions.iter().flat_map(|it| it.all_blocks()).flat_map(|block| block.cover.merges());
+        let mut overruling = Set::default();
+        for reading in merges.flat_map(|merge| &merge.readings).filter(|reading| reading.value.is_some()) {
+            let Some(attribute) = reading.attribute().map(|id| &self.model.schema.attributes[id]) else { continue };
+            let stating = reading.entries.iter().filter_map(|entry| rewriting.views[entry.view].source());
+            let (own, others): (Vec<SourceId>, Vec<SourceId>) = stating.partition(|table| chosen.contains(table));
+            let beats = |other: SourceId, own: SourceId| match attribute
+                .choices
+                .first()
+                .filter(|_| attribute.reconcilers.is_empty())
+            {
+                Some(model::Choice::Prefer(order)) => {
+                    order.iter().find(|&&table| table == other || table == own) != Some(&own)
+                }
+                Some(model::Choice::Quality) => self.model.sources[other].quality >= self.model.sources[own].quality,
+                _ => attribute.is_reconciled(),
+            };
+            overruling.extend(others.into_iter().filter(|&other| own.iter().all(|&own| beats(other, own))));
+        }
+        overruling
     }
 
     /// The derivations of these targets and of those that they read, each after those that it reads.

@@ -1,5 +1,7 @@
 //! What a load can know of a world: the facts that its sources' rows state, and all that follows from them.
 
+use std::collections::VecDeque;
+
 use itertools::Itertools;
 
 use super::form::{Clause, Effect, Table};
@@ -16,6 +18,8 @@ pub struct Image<'w, 'a> {
     fills_optional: bool,
     /// The objects of the world that some row states, other than as a reference.
     stated: Set<Node>,
+    /// The sources with rows that refer to an object which no row has stated yet.
+    waiting: Vec<SourceId>,
     /// The conversions and matches that were taken to work.
     pub trusted: Set<CorrespondenceId>,
 }
@@ -23,7 +27,15 @@ pub struct Image<'w, 'a> {
 impl<'w, 'a> Image<'w, 'a> {
     pub fn new(world: &'w World<'a>, lost: &'w Set<(SourceId, Var)>, fills_optional: bool) -> Self {
         let known = world.blank_image();
-        Image { world, known, lost, fills_optional, stated: Set::default(), trusted: Set::default() }
+        Image {
+            world,
+            known,
+            lost,
+            fills_optional,
+            stated: Set::default(),
+            waiting: Vec::new(),
+            trusted: Set::default(),
+        }
     }
 
     /// A quick test that `source` may have a row.
@@ -43,10 +55,12 @@ impl<'w, 'a> Image<'w, 'a> {
     /// Adds the rows of `sources`, in which those with a `known` adornment come last.
     pub fn load(&mut self, sources: &[SourceId], leads: &mut Leads) {
         let (world, reasoner) = (self.world, self.world.inquiry.reasoner);
-        for &id in sources {
+        let mut pending: VecDeque<SourceId> = sources.iter().copied().collect();
+        while let Some(id) = pending.pop_front() {
             let (table, shown) = (reasoner.table(id), &reasoner.logic.description(id).shown);
             let references = &reasoner.model.sources[id].references;
             let mut rows = Scan { world, table, fills_optional: self.fills_optional, leads }.rows();
+            let (all, known) = (rows.len(), self.stated.len());
             rows.retain(|row| {
                 references.iter().filter_map(|var| row.binding[var.index()]).all(|at| self.stated.contains(&at))
             });
@@ -59,6 +73,10 @@ impl<'w, 'a> Image<'w, 'a> {
                 self.known.propagate();
             }
             self.stated.extend(rows.iter().flat_map(|row| row.binding.iter().flatten()));
+            if self.stated.len() > known {
+                pending.extend(self.waiting.drain(..));
+            }
+            self.waiting.extend((rows.len() < all).then_some(id));
         }
         self.known.invented = 0;
         loop {

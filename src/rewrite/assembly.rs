@@ -1,5 +1,6 @@
 //! A target with `merging` clauses is worked out for each part apart.
 
+use crate::base::Diagnostic;
 use crate::model::SourceId;
 use crate::reason::Reasoner;
 
@@ -42,6 +43,17 @@ impl TargetRewriter<'_> {
             whole.refusals.extend_from_slice(&part.refusals);
         }
         whole.tables.sort_unstable();
+        let target = self.declared();
+        if target.columns.iter().any(Option::is_some)
+            && let Some(&shared) = self.select(&|source| allowed(source) && !is_named(source)).read.first()
+        {
+            whole.refusals.push(
+                Diagnostic::error(format!("a merging of `{}` would total some facts in every part", target.name))
+                    .at(target.mergings[last].span, "no part names a table that has facts of its own")
+                    .at(self.catalog.model.sources[shared].span, "such as this one")
+                    .help("name that table in one of the parts"),
+            );
+        }
         Rewriting { merging: Some((last, parts)), ..whole }
     }
 }

@@ -1,6 +1,7 @@
 //! What the rewriter works out once for a model, whatever the target.
 
 use hashbrown::HashMap;
+use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
 
@@ -227,7 +228,15 @@ impl<'a> Catalog<'a> {
             });
             join(&atoms, None);
         }
-        sets.into_labeling().into_iter().map(|root| Family(EntityId::new(root))).collect()
+        // Messages call a family by its most general entity.
+        let mut heads: HashMap<usize, EntityId> = HashMap::new();
+        let declared = EntityId::enumerate(&self.model.schema.entities);
+        for (id, _) in
+            declared.sorted_by_key(|(_, entity)| (entity.kind == EntityKind::Identified, entity.ancestors.len()))
+        {
+            heads.entry(sets.find_mut(id.index())).or_insert(id);
+        }
+        sets.into_labeling().into_iter().map(|root| Family(heads[&root])).collect()
     }
 }
 

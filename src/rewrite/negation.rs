@@ -30,17 +30,54 @@ impl Normaliser<'_> {
     /// The alternatives under which `atoms` are certainly false, where `around` holds.
     pub fn refutations(&mut self, atoms: &[Atom], around: &[Atom]) -> Vec<Block> {
         if atoms.iter().all(|atom| matches!(atom.pred, Pred::Target(_))) {
-            let present = self.blocks(&atoms.iter().cloned().map(Literal::Atom).collect::<Vec<_>>(), &[]);
-            return vec![Block { steps: vec![Step::Unless(present)], ..Block::default() }];
+            return vec![Block { steps: vec![self.unless(atoms)], ..Block::default() }];
         }
         let given: Set<Atom> = self.closed(around).collect();
         let supposition = Supposition { atoms: self.closed(atoms).collect::<Set<_>>().into_iter().collect(), given };
         let bodies = self.contradictions(&supposition, &mut Vec::new());
         let mut options: Vec<Block> = bodies.iter().flat_map(|body| self.unfinished(body, &[])).collect();
-        for (id, _) in SourceId::enumerate(&self.catalog.model.sources).filter(|(_, source)| source.complete) {
-            options.extend(self.absences(&supposition, id));
+        let whole = self.with_mandatory(supposition);
+        let complete = SourceId::enumerate(&self.catalog.model.sources).filter(|(_, source)| source.complete);
+        for mut option in complete.flat_map(|(id, _)| self.absences(&whole, id)).collect::<Vec<_>>() {
+            // The table may list the object under another of its identifiers.
+            option.steps.push(self.unless(atoms));
+            options.push(option);
         }
         options
+    }
+
+    fn unless(&mut self, atoms: &[Atom]) -> Step {
+        Step::Unless(self.blocks(&atoms.iter().cloned().map(Literal::Atom).collect::<Vec<_>>(), &[]))
+    }
+
+    /// An object that is only supposed would have its mandatory attributes, with any values at all.
+    fn with_mandatory(&mut self, mut supposition: Supposition) -> Supposition {
+        let schema = &self.catalog.model.schema;
+        let mut next = 0;
+        for _ in 0..MAX_CONTRAPOSITIONS {
+            let members = supposition.atoms[next..].to_vec();
+            next = supposition.atoms.len();
+            for member in members.into_iter().filter(|atom| self.is_wildcard(atom.args[0])).collect::<Vec<_>>() {
+                let Pred::Entity(entity) = member.pred else { continue };
+                for &id in
+                    schema.entities[entity].attributes.iter().filter(|&&id| schema.is_mandatory(Pred::Attribute(id)))
+                {
+                    if supposition
+                        .atoms
+                        .iter()
+                        .all(|atom| (atom.pred, atom.args[0]) != (Pred::Attribute(id), member.args[0]))
+                    {
+                        let (span, domain) = (schema.attributes[id].span, schema.attributes[id].range.domain());
+                        let value = self.fresh(Variable { name: "_".into(), span, domain, constant: None });
+                        let has = [Atom::new(Pred::Attribute(id), [member.args[0], value])];
+                        let new: Set<Atom> =
+                            self.closed(&has).filter(|atom| !supposition.atoms.contains(atom)).collect();
+                        supposition.atoms.extend(new);
+                    }
+                }
+            }
+        }
+        supposition
     }
 
     fn closed<'s>(&'s self, atoms: &'s [Atom]) -> impl Iterator<Item = Atom> + 's {

@@ -24,7 +24,7 @@ pub struct Tables {
 }
 
 pub struct TargetRewriter<'a> {
-    catalog: &'a Catalog<'a>,
+    pub(super) catalog: &'a Catalog<'a>,
     target: TargetId,
     pub(super) question: Question,
 }

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::base::{Diagnostic, Expr, Map, Set, Var};
+use crate::base::{Diagnostic, Expr, Map, Set, Value, Var};
 use crate::model::{Aggregate, Literal, SourceId, Target, quoted_table, visit_literals};
 use crate::reason::Reasoner;
 
-use super::{Occurrence, Question, Rewriter, Visibility};
+use super::{Block, Occurrence, Question, Rewriter, Step, Visibility};
 
 /// The variables for each combination of which the aggregate takes its value once.
 pub fn grain(target: &Target, aggregate: &Aggregate) -> Set<Var> {
@@ -94,6 +94,25 @@ impl Rewriter<'_> {
                 refusals.extend(self.unlinked(reasoner, target, &counted));
             }
             refusals.extend(vague);
+        }
+        for (column, aggregate) in target.variables.iter().zip(&target.columns) {
+            let Some(Aggregate::Sum(expr, None) | Aggregate::Avg(expr, None)) = aggregate else { continue };
+            let values = values_behind(target, expr);
+            let is_constant = |block: &Block| {
+                let gives_value = |step: &Step| matches!(step, Step::Compute(var, value) if values.contains(var) && !matches!(value, Expr::Const(Value::Null, _)));
+                let has_facts = block.nested().iter().flat_map(|it| it.atom_vars()).any(|var| values.contains(&var));
+                !has_facts && (values.is_empty() || block.nested().iter().flat_map(|it| &it.steps).any(gives_value))
+            };
+            if question.blocks.iter().any(is_constant) {
+                refusals.push(
+                    Diagnostic::error(format!(
+                        "`{}.{}` totals a constant, and does not say how often it counts",
+                        target.name, column.name
+                    ))
+                    .at(column.span, "no fact is behind this value")
+                    .help("say what it counts once for, as in `sum(points per game)`"),
+                );
+            }
         }
         for (block, &var) in question.all_blocks().cartesian_product(&question.soft) {
             for node in block.cover.nodes.iter().filter(|node| node.exports.contains(&var)) {
