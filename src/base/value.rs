@@ -68,6 +68,16 @@ pub enum Value {
     Timestamp(NaiveDateTime),
 }
 
+impl Value {
+    /// Itself and, for an integer, those on either side.
+    pub(crate) fn with_neighbours(&self) -> Vec<Value> {
+        match self {
+            Value::Integer(number) => [0, -1, 1].map(|step| Value::Integer(number.saturating_add(step))).to_vec(),
+            _ => vec![self.clone()],
+        }
+    }
+}
+
 /// Writes the constant as the language spells it.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

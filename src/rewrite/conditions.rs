@@ -32,8 +32,8 @@ pub(super) fn sufficient_test(view: &View, known: &[Expr], test: &Expr) -> Expr 
         }
         // Integers leave no room between a strict bound and a strict limit one step away.
         let near = |expr: &Expr| match expr {
-            Expr::Const(Value::Integer(number), _) => {
-                [0, -1, 1].map(|step| Expr::integer(number.saturating_add(step))).to_vec()
+            Expr::Const(value, ty) => {
+                value.with_neighbours().into_iter().map(|value| Expr::Const(value, *ty)).collect()
             }
             _ => vec![expr.clone()],
         };

@@ -35,6 +35,11 @@ impl Demand {
         Demand(block.atoms.iter().flat_map(|atom| places_in(atom, var, is_known)).collect())
     }
 
+    /// Whatever else the atoms hide.
+    fn loosened(self) -> Demand {
+        Demand(self.0.into_iter().map(|place| Place { known: 0, ..place }).collect())
+    }
+
     /// One for each block whose atoms have `var`.
     fn all(question: &Question, var: Var) -> impl Iterator<Item = Demand> {
         question.all_blocks().map(move |block| Demand::new(question, block, var)).filter(|demand| !demand.0.is_empty())
@@ -82,9 +87,10 @@ pub(super) struct Shortfall {
 /// Exposes the hidden objects that a question needs by identity, or that a key could merge.
 pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Question]) -> Shortfall {
     let mut hidden = Fillers(HashMap::new());
-    let has_rules = !setting.derivations.is_empty();
+    let blocks = || questions.iter().flat_map(|&question| question.all_blocks().map(move |block| (question, block)));
+    let follows_values = !setting.derivations.is_empty() || blocks().any(|(_, block)| !block.steps.is_empty());
     for (term, place) in
-        places_of(&setting.views, |view, term| view.is_hidden(term) && (has_rules || view.is_object(term)))
+        places_of(&setting.views, |view, term| view.is_hidden(term) && (follows_values || view.is_object(term)))
     {
         hidden.add(term, place);
     }
@@ -119,12 +125,19 @@ pub(super) fn expose(catalog: &Catalog, setting: &mut Setting, questions: &[&Que
             exposed.extend(demands.flat_map(|demand| hidden.meeting(&demand)));
         }
     }
-    for (rule, var) in &setting.passed_on {
-        for Demand(places) in Demand::all(&setting.derivations[rule], *var) {
-            shortfall
-                .values
-                .extend(hidden.meeting(&Demand(places.into_iter().map(|place| Place { known: 0, ..place }).collect())));
+    // A nested part is joined on values, so it cannot use a row that hides the one which the two share.
+    for (question, block) in blocks() {
+        for (&var, inner) in
+            itertools::iproduct!(&block.soft, &block.nested()[1..]).filter(|(var, _)| !question.is_object(**var))
+        {
+            let [outer, inner] =
+                [block, inner].map(|block| hidden.meeting(&Demand::new(question, block, var).loosened()));
+            shortfall.values.extend(outer.intersection(&inner));
         }
+    }
+    for (rule, var) in &setting.passed_on {
+        let demands = Demand::all(&setting.derivations[rule], *var);
+        shortfall.values.extend(demands.flat_map(|demand| hidden.meeting(&demand.loosened())));
     }
     for (id, view) in setting.views.iter_mut().enumerate().map(|(place, view)| (ViewId::new(place), view)) {
         let mut terms = entangled(catalog, view);

@@ -76,7 +76,7 @@ pub(super) fn open_values(catalog: &Catalog) -> Option<Model> {
 fn seeds(catalog: &Catalog) -> Set<Position> {
     let (model, logic) = (catalog.model, catalog.logic);
     let mut hidden: Set<Position> = Set::default();
-    let mut seeds = Set::default();
+    let (mut seeds, mut joins_values) = (Set::default(), false);
     let merging: Set<_> = logic
         .rules
         .iter()
@@ -86,9 +86,7 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
     let is_revealed = |(pred, _): &Position| {
         model.schema.is_single(*pred) && catalog.family_at(*pred, 0).is_some_and(|owners| merging.contains(&owners))
     };
-    for (id, source) in SourceId::enumerate(&model.sources)
-        .filter(|_| !model.assertions.is_empty() || !model.schema.attributes.is_empty())
-    {
+    for (id, source) in SourceId::enumerate(&model.sources) {
         let (description, mut seen) = (logic.description(id), Map::<Var, Set<Position>>::default());
         for (at, var) in description.facts.iter().flat_map(|fact| positions_in(&fact.atom)) {
             if !description.shown[var.index()] && source.variables[var].domain.is_some() {
@@ -96,6 +94,7 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
                 seen.entry(var).or_default().insert(at);
             }
         }
+        joins_values |= seen.values().any(|places| places.len() > 1);
         // Another row may give the attribute, and with it the value that this one joins on.
         seeds.extend(seen.into_values().filter(|places| places.len() > 1 && places.iter().any(is_revealed)).flatten());
     }
@@ -139,7 +138,8 @@ fn seeds(catalog: &Catalog) -> Set<Position> {
             seeds.extend(equated.map(|(at, _)| at));
         }
     }
-    if passes_values {
+    let is_nested = |literal: &Literal| matches!(literal, Literal::Optional(_) | Literal::Or(_));
+    if passes_values || joins_values && model.targets.iter().any(|target| target.body.iter().any(is_nested)) {
         let targets: Vec<TargetRewriter> =
             TargetId::enumerate(&model.targets).map(|(id, _)| TargetRewriter::new(catalog, id)).collect();
         let questions: Vec<_> = targets.iter().map(|target| &target.question).collect();

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::base::{Expr, Map, Set, Var, ids};
-use crate::logic::{BranchId, Fact, Guard, Head, RuleId, within};
+use crate::base::{Expr, Map, Set, Value, Var, ids};
+use crate::logic::{BranchId, Fact, Guard, Head, RuleId, solver, within};
 use crate::model::{Atom, Pred, SourceId, TargetId, Variable, Variables};
 
 use super::closure::Closer;
@@ -101,6 +101,7 @@ impl View {
         let visibility = |var: Var| if description.shown[var.index()] { Visibility::Shown } else { Visibility::Hidden };
         let mut view = View::new(ViewOrigin::Source(id), &catalog.model.sources[id].variables, visibility);
         view.bounds.clone_from(&description.bounds);
+        view.show_pinned_values();
         let mut facts = Cow::from(&description.facts);
         for (guard, alternatives) in description.choices.iter().filter(|_| description.undecided) {
             let shared = view.generalise(catalog, &description.facts, guard, alternatives);
@@ -150,6 +151,26 @@ impl View {
         let term = |var| Term { visibility: visibility(var), bare: false, inventor: None };
         let terms = (0..variables.len()).map(Var::new).map(term).collect();
         View { origin, variables: variables.clone(), terms, facts: Vec::new(), bounds: Vec::new(), cut: None }
+    }
+
+    /// A hidden value that its bounds leave no choice for is a constant.
+    fn show_pinned_values(&mut self) {
+        let bounds: Vec<Expr> =
+            self.bounds.iter().filter(|(guard, _)| guard.is_empty()).map(|(_, test)| test.clone()).collect();
+        for bound in &bounds {
+            let Expr::Call(_, sides, _) = bound else { continue };
+            let ([value @ Expr::Var(term, _), Expr::Const(limit, ty)]
+            | [Expr::Const(limit, ty), value @ Expr::Var(term, _)]) = &sides[..]
+            else {
+                continue;
+            };
+            let is_forced =
+                |constant: &Value| solver::implies(&bounds, &value.clone().equals(Expr::Const(constant.clone(), *ty)));
+            if let Some(constant) = limit.with_neighbours().into_iter().find(is_forced).filter(|_| value.ty() == *ty) {
+                self.variables[term.index()].constant = Some(constant);
+                self.terms[term.index()].visibility = Visibility::Shown;
+            }
+        }
     }
 
     /// What every alternative says in its own terms: where they name different ones, some hidden term stands for either.

@@ -8,6 +8,8 @@ mod generate;
 mod layers;
 #[cfg(feature = "engine")]
 mod loads;
+#[cfg(feature = "engine")]
+mod manual;
 mod minicon;
 mod models;
 mod support;

@@ -99,7 +99,7 @@ impl<'a> Mediation<'a, '_> {
                 }
             }
         };
-        for (term, variable) in (0..).map(Var).zip(&view.variables).filter(|_| view.source().is_none()) {
+        for (term, variable) in (0..).map(Var).zip(&view.variables) {
             if let (Some(constant), Some(ty)) = (&variable.constant, self.model.schema.type_of(variable)) {
                 table.rows.slots.insert(term, vec![Expr::Const(constant.clone(), ty)]);
             }
