@@ -33,7 +33,18 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// Each stage of a load needs the memory that the last one freed. Giving it back to the system and faulting it in again
+/// takes a quarter of a large load's time.
+fn keep_freed_memory() {
+    // The bindings do not name `mi_option_purge_delay`.
+    const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
+    const NEVER: std::ffi::c_long = -1;
+    // SAFETY: setting an option is only unsafe beside other threads, and none has started.
+    unsafe { libmimalloc_sys::mi_option_set_default(PURGE_DELAY, NEVER) };
+}
+
 fn main() -> ExitCode {
+    keep_freed_memory();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match execute(Arguments::parse().command, &mut out).and_then(|()| Ok(out.flush()?)) {
         Ok(()) => ExitCode::SUCCESS,
