@@ -222,6 +222,18 @@ fn kept_as_values(model: &Model) -> Set<Pred> {
     model.sources.iter().for_each(|source| add(&source.body, false));
     model.assertions.iter().flat_map(|assertion| &assertion.right).for_each(|right| add(right, false));
     model.targets.iter().for_each(|target| add(&target.body, target.columns.iter().any(Option::is_some)));
+    // A value that a `not` shares may be unknown, which it could not be as the key of an object.
+    for target in &model.targets {
+        let (mut atoms, mut denied) = (Vec::new(), Set::<Var>::default());
+        visit_literals(&target.body, &mut |literal| match literal {
+            Literal::Atom(atom) => atoms.push(atom),
+            Literal::Not(negated, _) => denied.extend(negated.iter().flat_map(|atom| &atom.args)),
+            _ => {}
+        });
+        denied.retain(|&var: &Var| target.variables[var].domain.is_some() && var.index() >= target.columns.len());
+        atoms.retain(|atom| atom.args.iter().any(|var| denied.contains(var)));
+        add(&atoms.into_iter().cloned().map(Literal::Atom).collect(), true);
+    }
     for correspondence in &model.correspondences {
         let own = match &correspondence.kind {
             CorrespondenceKind::Convert { anchor, .. } => anchor.as_slice(),
